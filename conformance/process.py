@@ -1,6 +1,7 @@
 """A child process that is sent one line and answers with one, and that cannot hold us up.
 
 The pipes are served by threads, so that the caller only ever waits on a queue, with a deadline.
+They are given as little as can be while the caller works: both would want the interpreter.
 """
 
 import os
@@ -8,8 +9,9 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
@@ -44,7 +46,7 @@ class LineProcess:
         self.unread = bytearray()
         self._log = b""
         self._stopped = False
-        self._jobs: SimpleQueue[tuple[bytes, int] | None] = SimpleQueue()
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._results: SimpleQueue[bytes | Exception] = SimpleQueue()
         self._child: Any = subprocess.Popen(
             command,
@@ -64,12 +66,14 @@ class LineProcess:
         """The end of what the process wrote on stderr."""
         return self._log.decode(errors="replace")
 
-    def send(self, line: bytes, limit: int) -> None:
-        """Send a line, whose answer may have up to ``limit`` bytes. This does not wait."""
-        self._jobs.put((line, limit))
+    def send(self, line: bytes) -> None:
+        """Send a line. This does not wait."""
+        if unsent := memoryview(line)[self._write_without_waiting(line) :]:
+            self._jobs.put(partial(self._send, unsent))
 
-    def receive(self, timeout: float) -> bytes:
-        """The answer to the line that was sent."""
+    def receive(self, timeout: float, limit: int) -> bytes:
+        """The answer to the line that was sent, which may have up to ``limit`` bytes."""
+        self._jobs.put(lambda: self._results.put(self._receive(limit)))
         deadline = time.monotonic() + timeout
         while (remaining := deadline - time.monotonic()) > 0:
             try:
@@ -133,14 +137,22 @@ class LineProcess:
         with self._child.stdout:
             with self._child.stdin:
                 while (job := self._jobs.get()) is not None:
-                    line, limit = job
-                    self._send(line)
-                    self._results.put(self._receive(limit))
+                    job()
             while self._child.stdout.read(_CHUNK_BYTES) and not self._stopped:
                 pass  # A farewell on stdout must not break a clean exit.
 
-    def _send(self, line: bytes) -> None:
-        unsent = memoryview(line)
+    def _write_without_waiting(self, line: bytes) -> int:
+        """How much of the line the pipe had room for. On Windows a pipe always waits."""
+        if sys.platform == "win32":
+            return 0
+        stdin, written = self._child.stdin, None
+        os.set_blocking(stdin.fileno(), False)
+        with suppress(OSError):
+            written = stdin.write(line)
+        os.set_blocking(stdin.fileno(), True)
+        return written or 0
+
+    def _send(self, unsent: memoryview) -> None:
         # If the pipe is closed, what the process printed before closing it is still worth reading.
         with suppress(OSError):
             while unsent:

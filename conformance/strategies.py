@@ -5,32 +5,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from hypothesis import strategies as st
 
-from conformance.protocol import (
-    CRITERIA,
-    Request,
-    keeps_promises,
-    wanting_everything,
-)
+from conformance.protocol import CRITERIA, Request, wanting_everything
 from conformance.requests import edits
 from conformance.requests.dice import Dice
 from conformance.requests.edits import Cell, changed, with_settings
 from conformance.requests.queries import with_queries
-from conformance.requests.themes import (
-    ANYTHING,
-    BINARY_WEIGHTS,
-    COSTS,
-    PRIORS,
-    WHOLE_WEIGHTS,
-    Palette,
-    Theme,
+from conformance.requests.settings import (
+    safe_weights,
+    with_alpha,
+    with_costs,
+    with_folds,
+    with_priors,
 )
-from conformance.samples import sample_of
-from reference_cart.members import Members
-from reference_cart.nodes import measure
-from reference_cart.settings import CLASSIFICATION_CRITERIA, REGRESSION_CRITERIA, Conventions
+from conformance.requests.themes import ANYTHING, COSTS, PRIORS, Palette, Theme
+from reference_cart.settings import CLASSIFICATION_CRITERIA, REGRESSION_CRITERIA
 
 #: A row is drawn as bytes: one each for its response, weight and fold or repeats,
 #: then two for each cell.
@@ -53,13 +43,19 @@ def criteria_for(description: Mapping[str, Any], theme: Theme) -> list[str]:
 
 def requests(description: Mapping[str, Any], theme: Theme = ANYTHING) -> st.SearchStrategy[Request]:
     """Valid requests that use only what ``description`` declares."""
+    return throws_for(theme).map(partial(request_from, description, theme))
+
+
+def throws_for(theme: Theme) -> st.SearchStrategy[bytes]:
+    """Enough bytes for any of a theme's tables, whatever the subject."""
     rows = theme.rows[1] + (_MOST_TEST_ROWS if "test_set" in theme.always else 0)
     costs = max(map(len, theme.classes)) ** 2
     size = _CHOICES + costs + rows * (_CELLS + 2 * theme.columns[1])
-    return st.binary(min_size=size, max_size=size).map(partial(_request, description, theme))
+    return st.binary(min_size=size, max_size=size)
 
 
-def _request(description: Mapping[str, Any], theme: Theme, throws: bytes) -> Request:
+def request_from(description: Mapping[str, Any], theme: Theme, throws: bytes) -> Request:
+    """The request that these bytes stand for."""
     dice = Dice(throws)
     offered, conventions = set(description["features"]), description.get("conventions") or {}
     criterion = dice.pick(criteria_for(description, theme))
@@ -67,7 +63,9 @@ def _request(description: Mapping[str, Any], theme: Theme, throws: bytes) -> Req
     features.update(name for name in theme.sometimes if dice.chance(theme.chance))
     features &= offered
 
-    plan = _plan(dice, theme, criterion, features, _weight_palettes(theme, offered, conventions))
+    plan = _plan(
+        dice, theme, criterion, features, safe_weights(theme.weights, offered, conventions)
+    )
     request = _training_set(dice, plan, theme)
     request = _with_limits(dice, request, features)
     if request["classes"] is not None and len(request["classes"]) > 1:
@@ -127,19 +125,6 @@ class Plan:
         return [column.cell(own, mood, row[_CELLS]) for column, own, mood in pairs]
 
 
-def _weight_palettes(
-    theme: Theme, offered: set[str], conventions: Mapping[str, str]
-) -> Sequence[Palette]:
-    """Where sizes count weight, a sum must not come within rounding of a limit."""
-    if conventions.get("sizes") != "weight":
-        return theme.weights
-    return (
-        (WHOLE_WEIGHTS, BINARY_WEIGHTS)
-        if {"min_leaf", "min_split"} <= offered
-        else (WHOLE_WEIGHTS,)
-    )
-
-
 def _plan(
     dice: Dice, theme: Theme, criterion: str, features: set[str], weights: Sequence[Palette]
 ) -> Plan:
@@ -179,22 +164,8 @@ def _training_set(dice: Dice, plan: Plan, theme: Theme) -> Request:
     request = changed(request, weights=cases["weights"])
     if "folds" in theme.always:
         count = dice.between(2, 4)
-        return _with_folds(request, [row[_FOLD] % count for row in rows])
+        return with_folds(request, [row[_FOLD] % count for row in rows])
     return request
-
-
-def _with_folds(request: Request, folds: list[int]) -> Request:
-    """Every class gets rows in two folds, by repeating a row where it has only one."""
-    rows = list(range(len(folds)))
-    labels = request["y"] if request["classes"] else [0] * len(folds)
-    for label in sorted(set(labels)):
-        own = [row for row, other in enumerate(labels) if other == label]
-        if len(own) == 1:
-            rows.append(own[0])
-            folds = [*folds, (folds[own[0]] + 1) % 2]
-        elif len({folds[row] for row in own}) == 1:
-            folds[own[0]] = (folds[own[0]] + 1) % 2
-    return with_settings(edits.with_rows(request, rows), folds=edits.dense_ranks(folds))
 
 
 def _with_limits(dice: Dice, request: Request, features: set[str]) -> Request:
@@ -214,31 +185,15 @@ def _with_priors_and_costs(dice: Dice, request: Request, features: set[str]) -> 
     classes = range(len(request["classes"] or ()))
     if "priors" in features:
         palette = dice.pick(PRIORS)
-        amounts = [dice.pick(palette) for _ in classes]
-        in_decimals = with_settings(request, priors=[amount / sum(amounts) for amount in amounts])
-        in_binary = with_settings(request, priors=edits.priors_like(amounts))
-        request = in_decimals if keeps_promises(in_decimals) else in_binary
+        request = with_priors(request, [dice.pick(palette) for _ in classes])
     if "costs" in features:
-        palette = dice.pick(COSTS)
-        costs = [
-            [0 if actual == given else dice.pick(palette) for given in classes]
-            for actual in classes
-        ]
-        for actual in classes:
-            if not any(costs[actual]):  # A class that is free to miss would have no altered prior.
-                costs[actual][actual - 1] = 1
-        request = with_settings(request, costs=costs)
+        request = with_costs(request, partial(dice.pick, dice.pick(COSTS)))
     return request
 
 
 def _with_pruning(dice: Dice, request: Request, plan: Plan, features: set[str]) -> Request:
     if "alpha" in features:
-        sample = sample_of(request, Conventions())
-        root_risk = measure(sample, Members.of_one_node(sample.cases)).risk[0] or 1
-        share = dice.pick((0.11, 0.017, 0.043, 0.07, 0.16, 0.23, 0.37, 0.61))
-        request = with_settings(
-            request, alpha=float(np.format_float_positional(root_risk * share, 3, fractional=False))
-        )
+        request = with_alpha(request, dice.pick((0.11, 0.017, 0.043, 0.07, 0.16, 0.23, 0.37, 0.61)))
     if "test_set" in features:
         count = len(request["classes"] or ())
         test = plan.cases(plan.rows(dice, count + dice.between(2, 12)))

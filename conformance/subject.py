@@ -5,6 +5,7 @@ import shlex
 import signal
 import traceback
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -23,6 +24,8 @@ MAX_REPLY_BYTES = 256 * MEBIBYTE
 _EXIT_SECONDS = 1.0
 _QUOTED_CHARACTERS = 2000
 _LOG_LINES = 15
+#: A request that was sent ahead may never be asked for, so only the latest replies are kept.
+_KEPT_REPLIES = 8
 _NOISE = "the adapter or its library prints to stdout; send that to stderr"
 
 FailureKind = Literal["error", "crash", "hang", "protocol"]
@@ -139,7 +142,7 @@ class ProcessSubject(Subject):
         self._process: LineProcess | None = None
         self._limit = 0
         self._ahead: Request | None = None
-        self._early: tuple[Request, Reply | SubjectFailure] | None = None
+        self._early: deque[tuple[Request, Reply | SubjectFailure]] = deque(maxlen=_KEPT_REPLIES)
         self.description = self._start()
 
     def send_ahead(self, request: Request) -> None:
@@ -152,12 +155,14 @@ class ProcessSubject(Subject):
         ahead, self._ahead = self._ahead, None
         if ahead is not None:
             try:
-                self._early = ahead, self._reply_to(ahead)
+                self._early.append((ahead, self._reply_to(ahead)))
             except SubjectFailure as failure:
-                self._early = ahead, failure
-        if self._early is None or self._early[0] is not request:
+                self._early.append((ahead, failure))
+        places = [place for place, (sent, _) in enumerate(self._early) if sent is request]
+        if not places:
             return super().ask(request)
-        outcome, self._early = self._early[1], None
+        _, outcome = self._early[places[0]]
+        del self._early[places[0]]
         if isinstance(outcome, SubjectFailure):
             raise outcome
         return outcome
@@ -200,7 +205,7 @@ class ProcessSubject(Subject):
             self.restart()
         assert self._process is not None
         self._limit = reply_limit(len(line))
-        self._process.send(line, self._limit)
+        self._process.send(line)
 
     def _answer(self) -> Any:
         assert self._process is not None
@@ -216,7 +221,7 @@ class ProcessSubject(Subject):
 
     def _receive(self, process: LineProcess) -> bytes:
         try:
-            received = process.receive(self.timeout)
+            received = process.receive(self.timeout, self._limit)
         except Silent:
             self._stop()
             raise _failure("hang", _explain_silence(process, self.timeout)) from None

@@ -14,6 +14,11 @@ def importance(sample: Sample, tree: Tree, members: Members) -> Array:
     """:math:`\\sum_t p(t)\\, \\Delta(s,t)` over its splits. Clause ``importance.sum``."""
     parents = members.only(~tree.is_terminal)
     primary = improvements_of(sample, parents, tree.split[:, None])
+    return total_credit(sample, tree, parents, primary)
+
+
+def total_credit(sample: Sample, tree: Tree, parents: Members, primary: Array) -> Array:
+    """Each predictor's importance, given a column of the primary splits' improvements."""
     if sample.conventions.importance == "association":
         surrogate = primary * associations_of(sample, parents, tree.split, tree.surrogates)
     else:

@@ -5,16 +5,14 @@ tables depend only on the seed and on what a subject declares.
 """
 
 import gc
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
 
 from pydantic_core import to_json
 
-from conformance import strategies
 from conformance.checks import tree
 from conformance.judges.reply import judge_reply
 from conformance.judges.verdict import Verdict
-from conformance.run import stages
 from conformance.run.drawing import Drawing
 
 #: The tables with more cells than this are the fixed ones, which every seed sends.
@@ -22,6 +20,7 @@ _LARGE = 500
 
 _verdicts = {}
 _replies = {}
+_draw = Drawing.requests
 
 
 def fit_once(name, planted, request):
@@ -34,7 +33,9 @@ def fit_once(name, planted, request):
     return _replies[key] | {"id": request["id"]}
 
 
-def _remembered_verdict(exchange, grown=None, exact=True):
+def _remembered_verdict(exchange, grown=None, exact=True, focus=None):
+    if focus is not None:
+        return judge_reply(exchange, grown, exact, focus)
     asked = (exchange.request, exchange.reply, exchange.conventions, grown and grown.reply, exact)
     key = blake2b(to_json(asked)).digest()
     if key not in _verdicts:
@@ -42,18 +43,17 @@ def _remembered_verdict(exchange, grown=None, exact=True):
     return _verdicts[key] + Verdict()
 
 
-@cache
-def _strategy(features, sizes, theme):
-    return strategies.requests({"features": features, "conventions": {"sizes": sizes}}, theme)
+@lru_cache(400)
+def _drawn_for(drawing, features, sizes):
+    return list(_draw(drawing, {"features": features, "conventions": {"sizes": sizes}}))
 
 
-def _shared_strategy(description, theme):
+def _shared_requests(drawing, description):
     features = tuple(sorted(description["features"]))
-    return _strategy(features, description["conventions"].get("sizes"), theme)
+    return _drawn_for(drawing, features, description["conventions"].get("sizes"))
 
 
 def remember_repeated_work() -> None:
     gc.set_threshold(200_000, 50, 1000)  # Or the collector keeps walking all that is remembered.
     tree.judge_reply = _remembered_verdict
-    stages.requests = _shared_strategy
-    Drawing.requests = lru_cache(400)(Drawing.requests)
+    Drawing.requests = _shared_requests

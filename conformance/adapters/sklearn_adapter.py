@@ -1,5 +1,6 @@
 """Adapter for the decision trees of scikit-learn 1.3 and later."""
 
+import gc
 import json
 import sys
 from typing import Any
@@ -72,6 +73,7 @@ def node(tree: Any, at: int, classes: list | None) -> dict:
 
 
 if __name__ == "__main__":
+    gc.freeze()  # The collector then leaves the libraries' own objects alone, also at exit.
     for request in map(json.loads, sys.stdin.buffer):
         try:
             line = json.dumps({"id": request.get("id")} | answer(request), allow_nan=False)

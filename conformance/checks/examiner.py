@@ -1,10 +1,11 @@
 """Asks the subject, keeps count of what it declines, and stops asking what keeps killing it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from time import perf_counter
 
-from conformance.protocol import Description, Reply, Request, features_of
+from conformance.protocol import Description, Reply, Request, features_of, keeps_promises
 from conformance.subject import Subject, SubjectFailure
 from reference_cart.settings import Conventions
 
@@ -35,11 +36,19 @@ class Examiner:
         self.declined: dict[str, Request] = {}
         self.last_failure: SubjectFailure | None = None
         self.last_seconds = 0.0
-        #: Sent as soon as the present request is answered, so that the subject is never idle.
-        self.next_up: Request | None = None
         self.cost = 0
         self.shrinking_trials = 0
         self._cost_of: Counter[str] = Counter()
+        self._next_up: Request | None = None
+
+    def in_turn(self, requests: Iterable[Request]) -> Iterator[Request]:
+        """Yields the requests. As soon as one is answered, the subject starts on the next."""
+        try:
+            for request, self._next_up in pairwise(chain(requests, [None])):
+                assert request is not None
+                yield request
+        finally:
+            self._next_up = None
 
     def ask(self, request: Request) -> Reply:
         features, start = features_of(request), perf_counter()
@@ -47,13 +56,13 @@ class Examiner:
         try:
             reply = self.subject.ask(request)
         except SubjectFailure as failure:
-            self.last_failure, self.next_up = failure, None
+            self.last_failure, self._next_up = failure, None
             self._charge(features, failure)
             raise
         finally:
             self.last_seconds = perf_counter() - start
-        next_up, self.next_up = self.next_up, None
-        if next_up is not None and self.may_send(next_up):
+        next_up, self._next_up = self._next_up, None
+        if next_up is not None and self.may_send(next_up) and keeps_promises(next_up):
             self.subject.send_ahead(next_up)
         if "unsupported" not in reply:
             self.answered.update(features)
@@ -63,6 +72,10 @@ class Examiner:
             if len(features) < len(features_of(plainest)):
                 self.declined[feature] = request
         return reply
+
+    def is_valid(self, request: Request) -> bool:
+        """Whether the protocol allows this request to be sent to this subject."""
+        return keeps_promises(request) and features_of(request) <= self.offered
 
     def may_send(self, request: Request) -> bool:
         """Whether the subject declares all that the request needs, and may well answer."""

@@ -46,9 +46,13 @@ _MOVE_NO_RISK = ("split.inclusive", "leaf.probability")
 
 def check_tree(ask: Ask, conventions: Conventions, trial: Trial, exact: bool) -> Outcome:
     """Judge one request's reply."""
-    outcome = _judged(ask, conventions, trial.request, exact)
-    if (clause := extreme_scale(trial.request)) is not None:
+    clause, focus = extreme_scale(trial.request), trial.focus
+    if focus is not None and (clause is not None) != (focus.clause in _ONLY_AT_THIS_SCALE):
+        return Outcome()  # A table on one kind of scale cannot show a fault of the other.
+    if clause is not None:
+        outcome = _judged(ask, conventions, trial.request, exact)
         return _blame_the_scale(ask, conventions, trial.request, clause, outcome, exact)
+    outcome = _judged(ask, conventions, trial.request, exact, focus)
     if any(sighting.fault.message == WRONG_FOLD_RISK for sighting in outcome.sightings):
         return _blame_the_folds(ask, conventions, trial.request, outcome, exact)
     return outcome
@@ -73,7 +77,9 @@ def failure_fault(failure: SubjectFailure) -> Fault:
     )
 
 
-def _judged(ask: Ask, conventions: Conventions, request: Request, exact: bool) -> Outcome:
+def _judged(
+    ask: Ask, conventions: Conventions, request: Request, exact: bool, focus: Fault | None = None
+) -> Outcome:
     trial = Trial("tree", request)
     try:
         reply = ask(request)
@@ -88,7 +94,7 @@ def _judged(ask: Ask, conventions: Conventions, request: Request, exact: bool) -
             grown = Exchange(unpruned, ask(unpruned), conventions)
         except SubjectFailure as failure:
             return Outcome(reply, [Sighting(Trial("tree", unpruned), failure_fault(failure))])
-    verdict = judge_reply(Exchange(request, reply, conventions), grown, exact)
+    verdict = judge_reply(Exchange(request, reply, conventions), grown, exact, focus)
     verdict.judged.update(["subject.answers", "subject.protocol"])
     sightings = [_sighting(trial, fault, reply, grown) for fault in verdict.faults]
     return Outcome(reply, sightings, verdict.judged)

@@ -14,11 +14,8 @@ class Trial:
     check: str
     request: Request
     earlier: tuple[Request, ...] = ()
-
-    def with_request(self, request: Request) -> "Trial":
-        """The same trial of another request, wherever this one was sent."""
-        earlier = tuple(request if each == self.request else each for each in self.earlier)
-        return Trial(self.check, request, earlier)
+    #: Set when all that matters is whether this kind of fault shows, which is quicker to tell.
+    focus: Fault | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -31,6 +28,12 @@ class Sighting:
     requests: tuple[Request, ...] = ()
     #: When the request sets α, the reply to the same request without it.
     grown: Reply | None = None
+
+    def retrial(self, request: Request) -> Trial:
+        """Looks for the same fault in another request, sent wherever this one's own was."""
+        trial = self.trial
+        earlier = tuple(request if each == trial.request else each for each in trial.earlier)
+        return Trial(trial.check, request, earlier, focus=self.fault)
 
 
 @dataclass

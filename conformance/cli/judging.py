@@ -1,5 +1,6 @@
 """The commands that judge a subject."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -62,7 +63,7 @@ def run(
         outputs.check_destinations({"--write-known": write_known}, choice.files)
     if findings != DEFAULT_FINDINGS:
         outputs.check_folder("--findings", findings)
-    with subjects.started(choice, preload="conformance.run") as running:
+    with subjects.started(choice, "conformance.run", _drawn_ahead(seed, level)) as running:
         from conformance.run import run as judge
 
         accepted = _read_known(known, write_known)
@@ -104,6 +105,12 @@ def replay(
 
         report, problems = replay_file(finding, running)
     raise typer.Exit(reports.deliver(report, problems))
+
+
+def _drawn_ahead(seed: int, level: Level) -> Iterator[object]:
+    from conformance.run.stages import draw_ahead
+
+    yield from draw_ahead(seed, level.value)
 
 
 def _read_known(known: Path | None, rewritten: Path | None) -> "Known | None":

@@ -1,6 +1,6 @@
 """Puts every node of a tree before every node judge. Floats find, and fractions confirm."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -46,11 +46,20 @@ NODE_JUDGES: tuple[NodeJudge, ...] = (
 _MOST_CLEARED = 20
 
 
-def judge_nodes(evidence: Evidence, exact: bool) -> tuple[Verdict, bool]:
+def judges_for(focus: Fault | None) -> Sequence[NodeJudge]:
+    """All of them; or, to see whether one fault still shows, only those that it takes."""
+    if focus is None:
+        return NODE_JUDGES
+    return [judge for judge in NODE_JUDGES if judge in (*ROUTING_JUDGES, focus.node_judge)]
+
+
+def judge_nodes(
+    evidence: Evidence, judges: Sequence[NodeJudge], exact: bool
+) -> tuple[Verdict, bool]:
     """One fault for each judge that objects, and whether the tree's routing can be trusted."""
     verdict = Verdict()
     trusted = np.ones(len(evidence.tree), bool)
-    for judge, opinion in opinions(evidence):
+    for judge, opinion in opinions(evidence, judges):
         suspects = opinion.applies & opinion.wrong & trusted
         verdict.judged[opinion.clause] += int((opinion.applies & trusted).sum())
         if suspects.any() and (fault := highest_fault(judge, opinion, evidence, suspects, exact)):
@@ -62,9 +71,11 @@ def judge_nodes(evidence: Evidence, exact: bool) -> tuple[Verdict, bool]:
     return verdict, bool(trusted.all())
 
 
-def opinions(evidence: Evidence) -> Iterator[tuple[NodeJudge, Opinion]]:
+def opinions(
+    evidence: Evidence, judges: Sequence[NodeJudge] = NODE_JUDGES
+) -> Iterator[tuple[NodeJudge, Opinion]]:
     """The opinion of each judge that has one."""
-    for judge in NODE_JUDGES:
+    for judge in judges:
         if (opinion := judge(evidence)) is not None:
             yield judge, opinion
 
@@ -88,6 +99,7 @@ def highest_fault(
                 node_count=len(nodes) - cleared,
                 depth=int(evidence.depth[node]),
                 rows=tuple(evidence.members.of(node).tolist()),
+                node_judge=judge,
             )
     return None
 

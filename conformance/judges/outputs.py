@@ -8,7 +8,7 @@ from conformance.judges.leaves import lists_side_by_side
 from conformance.judges.tolerance import differs
 from conformance.judges.verdict import Fault, Verdict
 from reference_cart.formulas.arithmetic import Array
-from reference_cart.importance import importance
+from reference_cart.importance import total_credit
 from reference_cart.splits import NO_SIDE, sides
 from reference_cart.tree import Tree, descend, destinations
 
@@ -86,7 +86,8 @@ def _probabilities(exchange: Exchange, reached: Array, among: Array) -> Verdict:
 def importance_is_right(exchange: Exchange, evidence: Evidence) -> Verdict:
     """Importances on any positive scale, so both are shown with the largest as 100."""
     given = np.array(exchange.reply["importance"])
-    right = importance(evidence.sample, evidence.tree, evidence.members).astype(float)
+    primary = evidence.chosen[:, None]
+    right = total_credit(evidence.sample, evidence.tree, evidence.parents, primary).astype(float)
     noise = float(exchange.tolerance.reported(evidence.nodes.impurity[0])) * len(evidence.tree)
     if right.max() <= noise:
         return Verdict()

@@ -8,25 +8,30 @@ from conformance.judges import outputs, validation
 from conformance.judges.certainty import Certainty
 from conformance.judges.evidence import Evidence
 from conformance.judges.exchange import Exchange
-from conformance.judges.nodes import judge_nodes
+from conformance.judges.nodes import judge_nodes, judges_for
 from conformance.judges.predictions import fault_against_the_reference, predictions_are_possible
 from conformance.judges.pruning import Pruning, distinct_steps, sequence_is_right, subtree_is_right
-from conformance.judges.verdict import Verdict
+from conformance.judges.verdict import Fault, Verdict
 from conformance.protocol import validation_of
 from reference_cart.tree import destinations
 
 
 @np.errstate(all="ignore")  # A wrong reply may hold numbers that overflow when compared.
-def judge_reply(exchange: Exchange, grown: Exchange | None = None, exact: bool = True) -> Verdict:
+def judge_reply(
+    exchange: Exchange,
+    grown: Exchange | None = None,
+    exact: bool = True,
+    focus: Fault | None = None,
+) -> Verdict:
     """Judge the tree, then all that follows from it.
 
     When the request sets α, ``grown`` is the same request without it. With ``exact``, a fault
-    stands only if fractions confirm it.
+    stands only if fractions confirm it. With ``focus``, other kinds of fault may go unseen.
     """
     verdict, is_trusted = Verdict(), True
     if "nodes" in exchange.reply:
-        verdict, is_trusted = judge_nodes(exchange.evidence, exact)
-    if not is_trusted:
+        verdict, is_trusted = judge_nodes(exchange.evidence, judges_for(focus), exact)
+    if not is_trusted or (focus is not None and focus.node_judge is not None):
         return verdict
     rest = _judge_outputs(exchange, grown)
     if exact and rest.faults:

@@ -1,7 +1,7 @@
 """What a judge says: the faults that it saw, and the clauses that it put to the test."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +24,8 @@ class Fault:
     rows: tuple[int, ...] = ()
     #: The words of the subject's own error, which tell one error from another.
     signature: str = ""
+    #: The judge that objected, if it is one of a node.
+    node_judge: Callable | None = None
 
     @property
     def kind(self) -> tuple[str, str]:

@@ -7,7 +7,6 @@ from conformance.checks.examiner import Examiner, GaveUp
 from conformance.clauses import CLAUSES
 from conformance.findings import Finding, Report
 from conformance.fixtures import load_fixture, load_fixtures
-from conformance.run.drawing import no_files_left
 from conformance.run.hearing import Hearing
 from conformance.run.results import report_of
 from conformance.run.stages import LEVELS, Stage, hear_fixtures, stages
@@ -92,11 +91,10 @@ def _carry_out(
 ) -> str | None:
     """Run the stages, and say why if they could not all be run."""
     try:
-        with no_files_left():
-            for done, stage in enumerate(plan):
-                if progress is not None:
-                    progress(stage.name, done, len(plan))
-                stage.run(hearing)
+        for done, stage in enumerate(plan):
+            if progress is not None:
+                progress(stage.name, done, len(plan))
+            stage.run(hearing)
     except KeyboardInterrupt:
         return "it was interrupted"
     except (CannotStart, GaveUp) as reason:

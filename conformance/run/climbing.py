@@ -39,8 +39,9 @@ def _rungs(ladder: Ladder, level: str) -> tuple[int, ...]:
 def _hear_rung(hearing: Hearing, tables: Iterable[Request]) -> float:
     """The longest that the subject took. Once it has run out of time, no more are sent."""
     longest = 0.0
-    for request in tables:
-        longest = max(longest, _hear_large(hearing, _as_offered(request, hearing.examiner.offered)))
+    offered = (_as_offered(request, hearing.examiner.offered) for request in tables)
+    for request in hearing.examiner.in_turn(offered):
+        longest = max(longest, _hear_large(hearing, request))
         if longest == math.inf:
             break
     return longest

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from random import Random
 from typing import Any
 
@@ -12,7 +13,9 @@ from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
-from conformance.protocol import Request
+from conformance.protocol import Description, Request
+from conformance.requests.themes import Theme
+from conformance.strategies import criteria_for, request_from, requests, throws_for
 from conformance.triage.shrink import Shrinker
 
 #: How many requests Hypothesis may try while it shrinks.
@@ -24,7 +27,7 @@ class _Enough(BaseException):
 
 
 @contextmanager
-def no_files_left() -> Iterator[None]:
+def _no_files_left() -> Iterator[None]:
     """Hypothesis keeps caches in the working folder, which is the user's."""
     home: Any = storage_directory(intent_to_write=False)
     with tempfile.TemporaryDirectory() as folder:
@@ -37,23 +40,30 @@ def no_files_left() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Drawing:
-    """A strategy and a seed. It gives the same requests each time it is asked."""
+    """So many tables of a theme. It gives a subject the same requests each time it is asked."""
 
-    strategy: SearchStrategy[Request]
-    seed: str
+    theme: Theme
     count: int
+    seed: int
 
-    def requests(self) -> list[Request]:
-        drawn: list[Request] = []
-        self._search(lambda request: _noted(drawn, request))
+    @lru_cache(maxsize=64)  # noqa: B019
+    def throws(self) -> list[bytes]:
+        """These do not depend on the subject, so they can be drawn while it starts."""
+        drawn: list[bytes] = []
+        self._search(throws_for(self.theme), partial(_noted, drawn))
         return drawn
+
+    def requests(self, description: Description) -> Iterator[Request]:
+        """None, if the subject does not offer what the theme needs."""
+        if criteria_for(description, self.theme):
+            yield from map(partial(request_from, description, self.theme), self.throws())
 
     def shrink(self, shrinker: Shrinker) -> None:
         """Draw again as far as the shrinker's request, and let Hypothesis simplify its draws."""
-        tried: list[Request] = []
-        self._search(lambda request: _shows_the_fault(shrinker, tried, request))
+        strategy = requests(shrinker.examiner.description, self.theme)
+        self._search(strategy, partial(_shows_the_fault, shrinker, []))
 
-    def _search(self, condition: Callable[[Request], bool]) -> None:
+    def _search(self, strategy: SearchStrategy, condition: Callable[[Any], bool]) -> None:
         options = settings(
             max_examples=self.count,
             database=None,
@@ -63,13 +73,14 @@ class Drawing:
             suppress_health_check=list(HealthCheck),
             verbosity=Verbosity.quiet,
         )
-        with suppress(NoSuchExample, _Enough):
-            find(self.strategy, condition, settings=options, random=Random(self.seed))
+        random = Random(f"{self.seed} {self.theme.name}")
+        with _no_files_left(), suppress(NoSuchExample, _Enough):
+            find(strategy, condition, settings=options, random=random)
 
 
-def _noted(drawn: list[Request], request: Request) -> bool:
+def _noted(drawn: list[bytes], throws: bytes) -> bool:
     """Never what the search is looking for, so that it goes on drawing."""
-    drawn.append(request)
+    drawn.append(throws)
     return False
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
 
 from conformance.checks.determinism import contrast_to
 from conformance.checks.properties import PROPERTIES
@@ -16,18 +15,15 @@ from conformance.requests.themes import DISTINCT, SPREAD, THEMES, TIED, WHOLE_WE
 from conformance.run.climbing import climb
 from conformance.run.drawing import Drawing
 from conformance.run.hearing import Hearing
-from conformance.strategies import criteria_for, requests
+from conformance.strategies import criteria_for
 from conformance.triage.simpler import keeping_only, with_criterion
 
 #: How many tables each level draws, as a multiple of the themes' own counts.
 LEVELS = {"quick": 0.2, "default": 1, "nightly": 20}
 
-_TABLES_PER_PROPERTY = 5
-_REPEATS = 16
-
 _FEW_TIES = Theme(
     "properties",
-    0,
+    4,
     sometimes=("max_depth", "costs"),
     rows=(5, 12),
     columns=(1, 2),
@@ -35,7 +31,7 @@ _FEW_TIES = Theme(
     responses=(DISTINCT,),
     weights=(WHOLE_WEIGHTS,),
 )
-_MANY_TIES = Theme("repeats", 0, chance=1, rows=(4, 10), columns=(2, 3), values=(TIED, (0, 1)))
+_MANY_TIES = Theme("repeats", 12, chance=1, rows=(4, 10), columns=(2, 3), values=(TIED, (0, 1)))
 
 
 @dataclass(frozen=True)
@@ -75,39 +71,39 @@ def hear_fixtures(hearing: Hearing, fixtures: Sequence[Fixture]) -> None:
             hearing.hear_fixture(fixture)
 
 
+def draw_ahead(seed: int, level: str) -> Iterator[object]:
+    """Draws a theme at each step, the most widely offered first, so that a run finds it ready."""
+    for theme in sorted(THEMES, key=lambda theme: len(theme.always)):
+        yield _drawing(theme, seed, level).throws()
+
+
+def _drawing(theme: Theme, seed: int, level: str) -> Drawing:
+    return Drawing(theme, max(2, round(theme.tables * LEVELS[level])), seed)
+
+
 def hear_theme(hearing: Hearing, theme: Theme, seed: int, level: str) -> None:
-    if drawing := _drawing(hearing, theme, theme.tables, seed, level):
-        drawn = drawing.requests()
-        for request, following in zip_longest(drawn, drawn[1:]):
-            hearing.examiner.next_up = following if hearing.examiner.may_send(request) else None
-            reply = hearing.hear(Trial("tree", request), drawing.shrink).reply
-            if reply is not None and "sequence" in theme.always:
-                for second in beside_boundaries(request, reply, hearing.examiner.offered):
-                    hearing.hear(Trial("tree", second))
-
-
-def _drawing(hearing: Hearing, theme: Theme, count: int, seed: int, level: str) -> Drawing | None:
-    description = hearing.examiner.description
-    if not criteria_for(description, theme):
-        return None
-    count = max(2, round(count * LEVELS[level]))
-    return Drawing(requests(description, theme), f"{seed} {theme.name}", count)
+    examiner, drawing = hearing.examiner, _drawing(theme, seed, level)
+    for request in examiner.in_turn(drawing.requests(examiner.description)):
+        reply = hearing.hear(Trial("tree", request), drawing.shrink).reply
+        if reply is not None and "sequence" in theme.always:
+            for second in beside_boundaries(request, reply, examiner.offered):
+                hearing.hear(Trial("tree", second))
 
 
 def hear_repeats(hearing: Hearing, seed: int, level: str) -> None:
     """Ask, ask again, ask something unlike it, and ask once more."""
-    drawing = _drawing(hearing, _MANY_TIES, _REPEATS, seed, level)
-    for request in drawing.requests() if drawing else ():
-        other = contrast_to(request, hearing.examiner.offered)
-        between = (other,) if hearing.examiner.may_send(other) else ()
+    examiner = hearing.examiner
+    for request in _drawing(_MANY_TIES, seed, level).requests(examiner.description):
+        other = contrast_to(request, examiner.offered)
+        between = (other,) if examiner.may_send(other) else ()
         hearing.hear(Trial("repeat", request, (request, request, *between)))
 
 
 def hear_properties(hearing: Hearing, seed: int, level: str) -> None:
+    examiner = hearing.examiner
     for each in PROPERTIES:
-        theme = replace(_FEW_TIES, name=each.name, always=each.needs)
-        drawing = _drawing(hearing, theme, _TABLES_PER_PROPERTY, seed, level)
-        for request in drawing.requests() if drawing else ():
+        drawing = _drawing(replace(_FEW_TIES, name=each.name, always=each.needs), seed, level)
+        for request in examiner.in_turn(drawing.requests(examiner.description)):
             hearing.hear(Trial(each.name, request))
 
 

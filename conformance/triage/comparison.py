@@ -5,7 +5,7 @@ tables like it are tried in pairs, with and without. One fault shows about as of
 second fault, which does need the feature, makes the tables that have it fail far more often.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
 
 from conformance.checks.trial import Sighting
@@ -32,18 +32,24 @@ def is_own_fault(shrinker: Shrinker, broader: Cause, is_known: bool) -> bool:
     if _weights_are_proven_needed(request, broader):
         return True
     weight, lead = (3, 7) if is_known else (2, 4)
+    margin, unharmed = 0, []
     tables = list(_variations(request))
-    with_extras = [_shown(shrinker, table) is not None for table in tables]
-    if sum(with_extras) < lead:
-        return False
-    only_with, only_without, both = _paired_failures(shrinker, broader, tables, with_extras)
-    return only_with >= both + weight * only_without + lead
+    for place, seen in enumerate(_shown_by_each(shrinker, tables)):
+        narrowed = _narrowed_to(tables[place], broader)
+        if seen is None:
+            unharmed.append(narrowed)
+        else:
+            margin += _vote_for_the_extras(shrinker, narrowed, broader)
+        if margin + len(tables) - 1 - place < lead:
+            return False
+    only_without = sum(seen is not None for seen in _shown_by_each(shrinker, unharmed))
+    return margin - weight * only_without >= lead
 
 
 def is_as_rare(shrinker: Shrinker, broader: Cause) -> bool:
     """Whether a fault is so rare, with and without, that one run can miss either guise."""
     narrowed = (_narrowed_to(request, broader) for request in _variations(shrinker.request))
-    seen_without = sum(_shown(shrinker, request) is not None for request in narrowed)
+    seen_without = sum(seen is not None for seen in _shown_by_each(shrinker, narrowed))
     return seen_without < 4 and not is_own_fault(shrinker, broader, is_known=False)
 
 
@@ -57,30 +63,25 @@ def with_less(shrinker: Shrinker) -> Sighting | None:
     if cause.criterion != "gini":
         plainer.append(cause._replace(criterion="gini"))
     for other in () if cause.size else plainer:
-        for request in (shrinker.request, *_variations(shrinker.request, _TRIES_WITH_LESS)):
-            if shrinker.effort > 0 and (seen := _shown(shrinker, _narrowed_to(request, other))):
-                return seen
+        tables = (shrinker.request, *_variations(shrinker.request, _TRIES_WITH_LESS))
+        narrowed = (_narrowed_to(request, other) for request in tables if shrinker.effort > 0)
+        if seen := next(filter(None, _shown_by_each(shrinker, narrowed)), None):
+            return seen
     return None
 
 
-def _paired_failures(
-    shrinker: Shrinker, broader: Cause, tables: list[Request], with_extras: list[bool]
-) -> tuple[int, int, int]:
+def _vote_for_the_extras(shrinker: Shrinker, narrowed: Request, broader: Cause) -> int:
     """A table passes without the extras only if the clause was put to the test on it."""
-    only_with = only_without = both = 0
-    for request, shows_with in zip(tables, with_extras, strict=True):
-        shows_without = _shown(shrinker, _narrowed_to(request, broader)) is not None
-        only_with += shows_with and not shows_without and shrinker.last_judged[broader.clause] > 0
-        only_without += shows_without and not shows_with
-        both += shows_with and shows_without
-    return only_with, only_without, both
+    if next(_shown_by_each(shrinker, [narrowed])) is not None:
+        return -1
+    return int(shrinker.last_judged[broader.clause] > 0)
 
 
-def _shown(shrinker: Shrinker, request: Request) -> Sighting | None:
-    shrinker.examiner.check_patience()
-    if shrinker.effort < -EFFORT:  # Only restarts and long tables run it so far down.
-        return None
-    return shrinker.shown_by(shrinker.with_fresh_queries(request))
+def _shown_by_each(shrinker: Shrinker, tables: Iterable[Request]) -> Iterator[Sighting | None]:
+    for request in shrinker.examiner.in_turn(map(shrinker.with_fresh_queries, tables)):
+        shrinker.examiner.check_patience()
+        # Only restarts and long tables run the effort so far down.
+        yield shrinker.shown_by(request) if shrinker.effort >= -EFFORT else None
 
 
 def _weights_are_proven_needed(request: Request, broader: Cause) -> bool:

@@ -5,7 +5,7 @@ too: they know that weights can become rows and that a feature can be switched o
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from conformance.checks import CHECKS
 from conformance.checks.examiner import Examiner
 from conformance.checks.trial import Sighting
-from conformance.protocol import Request, features_of, keeps_promises
+from conformance.protocol import Request, features_of
 from conformance.requests.edits import changed, map_rows, with_rows
 from conformance.requests.queries import with_queries
 from conformance.requests.sizes import cells_of
@@ -61,12 +61,12 @@ class Shrinker:
             self.renews_queries = self.adopt(self.request)
         else:
             self.adopt(changed(self.request, queries=self.request["x"][:1]))
+        self._repeat(simpler.fewer_outputs)
         self._repeat(simpler.slices)
         self._repeat(simpler.fewer_features)
 
     def shrink(self, is_done: Callable[[Sighting], bool]) -> None:
         """Go round the steps until none helps, or until the sighting is recognised."""
-        self._repeat(simpler.fewer_outputs)
         if 0 < len(rows := self.sighting.fault.rows) < len(self.request["y"]):
             node = with_rows(self.request, rows)
             if not self.adopt(node):
@@ -89,11 +89,17 @@ class Shrinker:
 
     def adopt(self, request: Request) -> bool:
         """Take this request if it shows the same kind of fault."""
-        if self.renews_queries and request["x"]:
-            request = self.with_fresh_queries(request)
-        if (key := to_json(request)) in self._tried:
-            return False
-        self._tried.add(key)
+        return any(map(self._try, self._untried([request])))
+
+    def _untried(self, requests: Iterable[Request]) -> Iterator[Request]:
+        for request in requests:
+            if self.renews_queries and request["x"]:
+                request = self.with_fresh_queries(request)
+            if to_json(request) not in self._tried:
+                yield request
+
+    def _try(self, request: Request) -> bool:
+        self._tried.add(to_json(request))
         if (sighting := self.shown_by(request)) is not None:
             self.sighting = sighting
         return sighting is not None
@@ -110,9 +116,9 @@ class Shrinker:
 
     def shown_by(self, request: Request, exact: bool = False) -> Sighting | None:
         """The same kind of fault in another request, if it is there."""
-        examiner, trial = self.examiner, self.sighting.trial.with_request(request)
+        examiner, trial = self.examiner, self.sighting.retrial(request)
         self.last_judged = Counter()
-        if not keeps_promises(request) or not features_of(request) <= examiner.offered:
+        if not examiner.is_valid(request):
             return None
         cost = examiner.cost
         examiner.shrinking_trials += 1
@@ -128,9 +134,10 @@ class Shrinker:
     ) -> bool:
         """Take the step as often as it helps, and say whether it did."""
         start = self.sighting
-        while not is_done(self.sighting):
-            options = (request for request in step(self.request) if request != self.request)
-            affordable = takewhile(lambda _: self.effort > 0, options)
-            if not any(map(self.adopt, affordable)):
+        while self.effort > 0 and not is_done(self.sighting):
+            current = self.request
+            options = self._untried(request for request in step(current) if request != current)
+            affordable = takewhile(lambda _: self.effort > 0, self.examiner.in_turn(options))
+            if not any(map(self._try, affordable)):
                 break
         return self.sighting is not start
