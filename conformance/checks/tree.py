@@ -34,11 +34,14 @@ _ONLY_AT_THIS_SCALE = {
 #: What the ``numeric`` clauses hold a subject to: the same splits and predictions as ever.
 _HELD_AT_ANY_SCALE = frozenset(
     {"split.best", "split.binary", "split.midpoint", "stop.maximal", "leaf.class", "leaf.value"}
-    | {"predict.route", "subject.answers", "subject.protocol"}
+    | {"predict.route", "surrogate.best", "missing.route", "subject.answers", "subject.protocol"}
 )
 
 #: A change of unit moves no rounding error, so every other clause holds under one as well.
-_HELD_IN_ANY_UNIT = ("probability.", "criterion.", "leaf.", "importance.", "prune.")
+_HELD_IN_ANY_UNIT = (
+    *("probability.", "criterion.", "split.min-leaf", "stop.size", "leaf."),
+    *("missing.", "surrogate.", "importance.", "prune.", "validate."),
+)
 
 #: Faults in a fold's tree that cannot explain a wrong cross-validated risk.
 _MOVE_NO_RISK = ("split.inclusive", "leaf.probability")

@@ -36,8 +36,14 @@ class Certainty:
             for node in np.flatnonzero(evidence.has_missing & ~is_open).tolist():
                 own_rows = evidence.sample.table.x[evidence.members.of(node)]
                 is_open[node] = not self._is_placed(node, own_rows).all()
-        levels = max(len(predictor.levels or ()) for predictor in evidence.sample.table.predictors)
-        return (is_open | (levels > FEW_LEVELS)) & evidence.is_inner | ~best.proven
+        return (is_open | self._has_many_levels) & evidence.is_inner | ~best.proven
+
+    @property
+    def _has_many_levels(self) -> bool:
+        """Then not every subset is scored, and one that ties could be overlooked."""
+        table = self.evidence.sample.table
+        columns = table.x[:, table.is_categorical].T
+        return any(len(np.unique(column)) > FEW_LEVELS for column in columns)
 
     def strays(self, x: Array, cases: Array, at_threshold_too: bool) -> tuple[Array, Array]:
         """The cases, and the nodes, at which a case's side is not fixed by the split itself."""

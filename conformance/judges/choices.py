@@ -167,4 +167,11 @@ def follow_surrogates(choices: Choices, split: Splits, rows: Array, side: Array)
         column = rows[:, surrogate.predictor[0]]
         seen = column[: len(cases)][~np.isnan(rows[: len(cases), split.predictor[0]])]
         placed = sides(surrogate, np.zeros(len(lost), int), rows, lost)
-        side[lost] = np.where(np.isin(column[lost], seen) | np.isnan(column[lost]), placed, EITHER)
+        side[lost] = np.where(_is_free(column[lost], seen, surrogate), EITHER, placed)
+
+
+def _is_free(values: Array, seen: Array, surrogate: Splits) -> Array:
+    """The levels that a surrogate did not see, or the values in the gap where it cuts."""
+    if surrogate.is_categorical[0]:
+        return ~np.isin(values, seen) & ~np.isnan(values)
+    return _in_gap(values, seen, surrogate.threshold[0])

@@ -6,19 +6,15 @@ from typing import Any
 import numpy as np
 
 from conformance.judges.certainty import Certainty
-from conformance.judges.evidence import Evidence
 from conformance.judges.exchange import Exchange
-from conformance.judges.leaves import right_classes, right_values
 from conformance.judges.pruning import Pruning, distinct_steps
+from conformance.judges.risk_bounds import risk_bounds
 from conformance.judges.verdict import Fault, Verdict, contrast
 from conformance.protocol import validation_of
 from reference_cart.formulas.arithmetic import Array
 from reference_cart.formulas.pruning import typical_alphas
-from reference_cart.nodes import losses
 from reference_cart.sample import Sample
 from reference_cart.show.words import rounded_text
-from reference_cart.splits import NONE
-from reference_cart.tree import descend, destinations
 
 WRONG_FOLD_RISK = "a cross-validated risk is wrong"
 
@@ -33,7 +29,7 @@ def held_out_risks_are_right(
     lowest = between.copy()
     if exchange.reply["sequence"][steps[0]].get("leaves") != pruning.sequence.leaves[0]:
         lowest[0] = 0  # The first step may have kept splits that save nothing.
-    bounds = _risk_bounds(pruning, held_out, held_out.cases, lowest, between, certainty)
+    bounds = risk_bounds(pruning, held_out, held_out.cases, lowest, between, certainty)
     return _within(
         exchange, "validate.test-set", "a test-set risk is wrong", "test_risk", steps, bounds
     )
@@ -50,7 +46,7 @@ def fold_risks_are_right(exchange: Exchange, pruning: Pruning | None, steps: lis
         certainty = Certainty.of(replace(sample, held_out=is_held_out))
         low, high = _scales_of_alpha(sample, is_held_out)
         cases = np.flatnonzero(is_held_out)
-        bounds += _risk_bounds(
+        bounds += risk_bounds(
             Pruning(certainty.evidence), sample, cases, low * highest, high * highest, certainty
         )
     return _within(exchange, "validate.folds", WRONG_FOLD_RISK, "cv_risk", steps, bounds)
@@ -73,58 +69,6 @@ def _scales_of_alpha(sample: Sample, is_held_out: Array) -> tuple[float, float]:
         float(part[~is_held_out].sum() / part.sum()) for part in (sample.masses, sample.weights)
     )
     return min(1, weight / mass), 1 / mass
-
-
-def _risk_bounds(
-    pruning: Pruning,
-    held_out: Sample,
-    cases: Array,
-    low_alphas: Array,
-    high_alphas: Array,
-    certainty: Certainty | None,
-) -> Array:
-    """The least and greatest Σ mass × loss of the subtrees between each low and high α.
-
-    With ``certainty``, the tree is the reference's and stands in for the subject's.
-    """
-    tree, x, slack = pruning.evidence.tree, held_out.table.x, 2 * pruning.allowance
-    passing, at = map(np.concatenate, zip(*descend(tree, x, cases), strict=True))
-    least, greatest = _loss_bounds(pruning.evidence, at, held_out.table.y[passing])
-    ends_here = destinations(tree, x)[passing] == at
-    parent_strength = np.where(tree.parent[at] == NONE, np.inf, pruning.strengths[tree.parent[at]])
-    may_end = ends_here | (pruning.strengths[at] <= high_alphas[:, None] + slack)
-    may_end &= parent_strength >= low_alphas[:, None] - slack
-
-    lower, upper = np.full((len(low_alphas), len(x)), np.inf), np.zeros((len(low_alphas), len(x)))
-    np.minimum.at(lower.T, passing, np.where(may_end, least, np.inf).T)
-    np.maximum.at(upper.T, passing, np.where(may_end, greatest, 0).T)
-    if certainty is not None:
-        for case, node in zip(*certainty.strays(x, cases, at_threshold_too=True), strict=True):
-            is_split = pruning.strengths[node] >= low_alphas - slack
-            lower[is_split, case], upper[is_split, case] = 0, np.inf
-        # No branch saves more than its node's risk, so above that α an open node is terminal.
-        open_risk = (
-            pruning.evidence.nodes.risk[certainty.is_open].astype(float).max(initial=-np.inf)
-        )
-        is_open = low_alphas - slack <= open_risk
-        lower[is_open], upper[is_open] = 0, np.inf
-    masses = held_out.masses[cases].astype(float)
-    with np.errstate(invalid="ignore"):
-        return np.stack([lower[:, cases] @ masses, upper[:, cases] @ masses])
-
-
-def _loss_bounds(evidence: Evidence, at: Array, responses: Array) -> tuple[Array, Array]:
-    """The least and greatest loss over the predictions that each node is free to make."""
-    sample, nodes = evidence.sample, evidence.nodes
-    if sample.settings.criterion == "least_absolute_deviation":
-        lowest, highest = right_values(sample, evidence.members, nodes)
-        below, above = lowest[at] - responses.astype(float), responses.astype(float) - highest[at]
-        return np.maximum(np.maximum(below, above), 0), -np.minimum(below, above)
-    if sample.settings.criterion in ("least_squares", "class_probability"):
-        lost = losses(sample, nodes, at, responses).astype(float)
-        return lost, lost
-    is_right, costs = right_classes(sample, nodes).T[at], sample.costs[responses].astype(float)
-    return np.where(is_right, costs, np.inf).min(axis=1), np.where(is_right, costs, 0).max(axis=1)
 
 
 def _within(

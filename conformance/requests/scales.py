@@ -13,6 +13,7 @@ from conformance.requests.edits import (
     map_responses,
     map_weights,
     seen_values,
+    with_settings,
 )
 
 #: Ordinary gaps, ranges and weights lie between the inverse of this and this.
@@ -39,6 +40,9 @@ def on_ordinary_scale(request: Request) -> Request:
         request = map_responses(request, lambda value: value - offset)
     if (unit := _response_unit(request)) != 1:
         request = map_responses(request, lambda value: value / unit)
+        if alpha := request["settings"]["alpha"]:
+            power = 2 if request["settings"]["criterion"] == "least_squares" else 1
+            request = with_settings(request, alpha=alpha / unit**power)
     if (weight := _weight_unit(request)) != 1:
         request = map_weights(request, lambda value: value / weight)
     return request

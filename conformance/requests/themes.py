@@ -135,11 +135,11 @@ def _numeric(name: str, tables: int, **rest: Any) -> Theme:
 
 
 THEMES = (
-    Theme("plain tables", 70, sometimes=(), rows=(2, 14), columns=(1, 4)),
-    Theme("tiny tables", 40, chance=2, rows=(1, 4), values=(TIED, (0, 1), (5,))),
+    Theme("plain tables", 40, sometimes=(), rows=(2, 14), columns=(1, 4)),
+    Theme("tiny tables", 28, chance=2, rows=(1, 4), values=(TIED, (0, 1), (5,))),
     Theme(
         "constant responses",
-        16,
+        10,
         sometimes=("weights",),
         rows=(3, 9),
         columns=(1, 1),
@@ -147,18 +147,18 @@ THEMES = (
         responses=tuple((value,) for value in (3.3, *DECIMALS, 0.7, 100.1)),
         task="regression",
     ),
-    Theme("weights", 50, ("weights",), sometimes=("max_depth",), columns=(1, 2)),
+    Theme("weights", 24, ("weights",), sometimes=("max_depth",), columns=(1, 2)),
     Theme(
         "fractional weights",
-        30,
+        24,
         ("weights",),
         (),
         rows=(4, 12),
         columns=(1, 1),
         weights=(DECIMAL_WEIGHTS,),
     ),
-    Theme("binding limits", 60, sometimes=(*_LIMITS, "weights"), chance=5, rows=(4, 16)),
-    Theme("priors", 30, ("priors",), task="classification", sometimes=(*_MASSES, "max_depth")),
+    Theme("binding limits", 40, sometimes=(*_LIMITS, "weights"), chance=5, rows=(4, 16)),
+    Theme("priors", 16, ("priors",), task="classification", sometimes=(*_MASSES, "max_depth")),
     Theme(
         "costs",
         30,
@@ -197,26 +197,12 @@ THEMES = (
         columns=(1, 1),
         weights=(UNEQUAL_WEIGHTS,),
     ),
-    Theme("missing values", 60, ("missing",), chance=2, rows=(4, 16)),
+    Theme("missing values", 32, ("missing",), chance=2, rows=(4, 16)),
     Theme("surrogates", 50, ("surrogates",), preferably=("missing",), rows=(6, 16), columns=(2, 4)),
-    Theme("features together", 70, chance=5, rows=(6, 16)),
-    Theme(
-        "longer tables", 10, chance=2, rows=(24, 60), columns=(2, 3), values=(SPREAD, UNEVEN, TIED)
-    ),
-    Theme(
-        "large mixed trees",
-        16,
-        sometimes=("missing", "weights", "priors", "costs", "surrogates"),
-        preferably=("categorical", "sequence"),
-        rows=(50, 90),
-        columns=(3, 5),
-        values=(SPREAD, tuple(range(8)), (0, 1)),
-        classes=((0, 1), (0, 1), (0, 1, 2), tuple(range(12))),
-        levels=(5, 6, 3),
-    ),
+    Theme("features together", 36, chance=5, rows=(6, 16)),
     Theme(
         "repeated rows",
-        36,
+        28,
         chance=1,
         rows=(4, 9),
         columns=(2, 3),
@@ -233,8 +219,8 @@ THEMES = (
         columns=(1, 1),
         repeats=REPEATS,
     ),
-    Theme("pruning", 40, ("sequence",), chance=2, rows=(5, 14), columns=(1, 2), serves=_PRUNING),
-    Theme("subtrees", 24, ("alpha",), chance=2, rows=(5, 14), columns=(1, 2), serves=_PRUNING),
+    Theme("pruning", 24, ("sequence",), chance=2, rows=(5, 14), columns=(1, 2), serves=_PRUNING),
+    Theme("subtrees", 12, ("alpha",), chance=2, rows=(5, 14), columns=(1, 2), serves=_PRUNING),
     Theme(
         "test sets",
         40,
@@ -266,16 +252,16 @@ THEMES = (
         weights=(IRREGULAR_WEIGHTS,),
         serves=("validate",),
     ),
-    _numeric("close and huge values", 20, values=CLOSE_OR_HUGE_VALUES),
+    _numeric("close and huge values", 8, values=CLOSE_OR_HUGE_VALUES),
     _numeric(
         "offset responses",
-        10,
+        6,
         responses=tuple(tuple(1e9 + value for value in palette) for palette in _SMALL_RESPONSES),
         task="regression",
     ),
     _numeric(
         "scaled responses",
-        14,
+        8,
         preferably=("sequence",),
         responses=tuple(
             tuple(value * unit for value in palette)
@@ -286,7 +272,7 @@ THEMES = (
     ),
     _numeric(
         "scaled weights",
-        14,
+        8,
         always=("weights",),
         preferably=("sequence",),
         weights=tuple(tuple(weight * unit for weight in (1, 2, 3, 7)) for unit in (1e-9, 1e9)),

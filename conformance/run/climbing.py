@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from random import Random
 
-from conformance.checks.trial import Outcome, Trial
+from conformance.checks.trial import Trial
 from conformance.protocol import CRITERIA, Request, outputs_of
 from conformance.requests.edits import changed
 from conformance.requests.probes import Ladder
@@ -49,26 +49,10 @@ def _hear_rung(hearing: Hearing, tables: Iterable[Request]) -> float:
 
 def _hear_large(hearing: Hearing, request: Request) -> float:
     """How long the subject took; for ever, if it ran out of time."""
-    examiner, trial = hearing.examiner, Trial("tree", request)
-    by_weight = examiner.conventions.sizes == "weight" and request["weights"] is not None
-    if not examiner.may_send(request) or (by_weight and extreme_scale(request)):
+    by_weight = hearing.examiner.conventions.sizes == "weight" and request["weights"] is not None
+    if by_weight and extreme_scale(request):
         return 0
-    cost = examiner.cost
-    outcome = hearing.attempt(trial)
-    if examiner.last_failure is not None and examiner.last_failure.kind == "hang":
-        examiner.cost = cost  # It is no failure, so it brings the end of the run no nearer.
-        return math.inf
-    seconds = examiner.last_seconds
-    hearing.file(
-        trial, outcome, always=bool(outcome.sightings) and not _is_everywhere(hearing, outcome)
-    )
-    return seconds
-
-
-def _is_everywhere(hearing: Hearing, outcome: Outcome) -> bool:
-    """Whether each fault is of a clause that fails more often than it passes, at any size."""
-    clauses = [sighting.fault.clause for sighting in outcome.sightings]
-    return all(hearing.failed[clause] > hearing.passed[clause] for clause in clauses)
+    return hearing.hear_if_in_time(Trial("tree", request), always=True)
 
 
 def _criteria_for(ladder: Ladder, offered: frozenset[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """One subject's hearing: runs trials, counts what they judged, and files what they found."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -55,6 +56,27 @@ class Hearing:
         outcome = self.attempt(trial)
         self.file(trial, outcome, first_shrink)
         return outcome
+
+    def hear_if_in_time(self, trial: Trial, always: bool = False) -> float:
+        """How long the subject took; for ever if it ran out of time, which is then no fault.
+
+        With ``always``, a fault is traced however often it has been, unless it is everywhere.
+        """
+        examiner, cost = self.examiner, self.examiner.cost
+        if not examiner.may_send(trial.request):
+            return 0
+        outcome = self.attempt(trial)
+        if examiner.last_failure is not None and examiner.last_failure.kind == "hang":
+            examiner.cost = cost  # It is no failure, so it brings the end of the run no nearer.
+            return math.inf
+        seconds = examiner.last_seconds
+        self.file(trial, outcome, always=always and not self._is_everywhere(outcome))
+        return seconds
+
+    def _is_everywhere(self, outcome: Outcome) -> bool:
+        """Whether each fault is of a clause that fails more often than it passes, at any size."""
+        clauses = [sighting.fault.clause for sighting in outcome.sightings]
+        return all(self.failed[clause] > self.passed[clause] for clause in clauses)
 
     def file(
         self,

@@ -10,11 +10,22 @@ from conformance.checks.trial import Trial
 from conformance.fixtures import Fixture, applies
 from conformance.protocol import CRITERIA, Request, features_of, keeps_promises
 from conformance.requests.boundaries import beside_boundaries
+from conformance.requests.mixtures.series import SERIES
+from conformance.requests.neighbours import one_change_at_a_time
 from conformance.requests.probes import LADDERS
-from conformance.requests.themes import DISTINCT, SPREAD, THEMES, TIED, WHOLE_WEIGHTS, Theme
+from conformance.requests.themes import (
+    ANYTHING,
+    DISTINCT,
+    SPREAD,
+    THEMES,
+    TIED,
+    WHOLE_WEIGHTS,
+    Theme,
+)
 from conformance.run.climbing import climb
 from conformance.run.drawing import Drawing
 from conformance.run.hearing import Hearing
+from conformance.run.mixing import hear_series
 from conformance.strategies import criteria_for
 from conformance.triage.simpler import keeping_only, with_criterion
 
@@ -32,6 +43,13 @@ _FEW_TIES = Theme(
     weights=(WHOLE_WEIGHTS,),
 )
 _MANY_TIES = Theme("repeats", 12, chance=1, rows=(4, 10), columns=(2, 3), values=(TIED, (0, 1)))
+_WITH_EVERYTHING = replace(
+    ANYTHING, tables=2, chance=8, rows=(14, 20), columns=(2, 3), values=(SPREAD,)
+)
+_NEAR_REPEATS = [
+    replace(_WITH_EVERYTHING, name=f"near repeats {needs}", always=needs)
+    for needs in ((), ("folds", "sequence"), ("test_set", "sequence"))
+]
 
 
 @dataclass(frozen=True)
@@ -53,14 +71,19 @@ def stages(hearing: Hearing, fixtures: Sequence[Fixture], seed: int, level: str)
     yield from themes[:1]
     yield Stage("fixtures", partial(hear_fixtures, fixtures=fixtures))
     yield from themes[1:]
-    if groups == {"numeric"}:
-        return
-    yield Stage("determinism", partial(hear_repeats, seed=seed, level=level))
-    yield Stage("properties", partial(hear_properties, seed=seed, level=level))
-    for ladder in LADDERS:
-        if hearing.examiner.offered.issuperset(ladder.needs):
-            yield Stage(ladder.name, partial(climb, ladder=ladder, level=level))
-    yield Stage("declared features", hear_declined)
+    if groups != {"numeric"}:
+        yield Stage("determinism", partial(hear_repeats, seed=seed, level=level))
+        yield Stage("near repeats", partial(hear_near_repeats, seed=seed, level=level))
+        yield Stage("properties", partial(hear_properties, seed=seed, level=level))
+        for ladder in LADDERS:
+            if hearing.examiner.offered.issuperset(ladder.needs):
+                yield Stage(ladder.name, partial(climb, ladder=ladder, level=level))
+    for series in SERIES:
+        is_wanted = series.clause is not None or groups != {"numeric"}
+        if is_wanted and hearing.examiner.offered.issuperset(series.needs):
+            yield Stage(series.name, partial(hear_series, series=series, seed=seed, level=level))
+    if groups != {"numeric"}:
+        yield Stage("declared features", hear_declined)
 
 
 def hear_fixtures(hearing: Hearing, fixtures: Sequence[Fixture]) -> None:
@@ -97,6 +120,14 @@ def hear_repeats(hearing: Hearing, seed: int, level: str) -> None:
         other = contrast_to(request, examiner.offered)
         between = (other,) if examiner.may_send(other) else ()
         hearing.hear(Trial("repeat", request, (request, request, *between)))
+
+
+def hear_near_repeats(hearing: Hearing, seed: int, level: str) -> None:
+    examiner = hearing.examiner
+    for theme in _NEAR_REPEATS:
+        for first in _drawing(theme, seed, level).requests(examiner.description):
+            for request in examiner.in_turn(filter(keeps_promises, one_change_at_a_time(first))):
+                hearing.hear(Trial("tree", request))
 
 
 def hear_properties(hearing: Hearing, seed: int, level: str) -> None:

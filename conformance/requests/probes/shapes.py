@@ -55,14 +55,21 @@ def deep_chain(criterion: str, depth: int, random: Random) -> Iterator[Request]:
     yield make_request(criterion, [range(depth + 1)], [row % 2 for row in range(depth + 1)])
 
 
+def chain_without_ties(criterion: str, depth: int, random: Random) -> Iterator[Request]:
+    """Ever longer runs, so that there is one right tree, whose depth shows in its predictions."""
+    x = [run for run in range(depth + 1) for _ in range(run + 1)]
+    request = make_request(criterion, [x], [run % 2 for run in x])
+    yield changed(request, queries=[[run] for run in range(depth + 1)])
+
+
 def limited_chain(criterion: str, depth: int, random: Random) -> Iterator[Request]:
     """A chain without ties, far deeper than a balanced tree, and a limit just short of it."""
     if criterion.startswith("least"):
-        x, y = list(range(depth + 3)), [3.0**row / 81 for row in range(depth + 3)]
+        rows = range(depth + 3)
+        chain = make_request(criterion, [rows], [3.0**row / 81 for row in rows])
     else:
-        x = [run for run in range(depth + 3) for _ in range(run + 1)]
-        y = [run % 2 for run in x]
-    yield make_request(criterion, [x], y, max_depth=depth)
+        chain = next(chain_without_ties(criterion, depth + 2, random))
+    yield with_settings(chain, max_depth=depth)
 
 
 def many_leaves(criterion: str, count: int, random: Random) -> Iterator[Request]:

@@ -1,0 +1,62 @@
+"""Requests that differ from one another in a single thing, for a subject that remembers."""
+
+from collections.abc import Iterator
+
+from conformance.protocol import Request
+from conformance.requests import edits
+from conformance.requests.edits import changed, with_settings
+
+
+def one_change_at_a_time(request: Request) -> Iterator[Request]:
+    """Each is the one before, but for one part. A cache that overlooks the part answers wrongly."""
+    yield request
+    for change in (_responses, _weights, _rows, _last_column, _queries, _test_set):
+        if (other := change(request)) != request:
+            yield (request := other)
+    settings = request["settings"]
+    others = {
+        "priors": settings["priors"] and [*settings["priors"][1:], settings["priors"][0]],
+        "costs": settings["costs"] and [row[::-1] for row in settings["costs"][::-1]],
+        "folds": settings["folds"] and [*settings["folds"][1:], settings["folds"][0]],
+        "alpha": settings["alpha"] and settings["alpha"] * 3,
+        "se_rule": settings["se_rule"] * 4,
+        "max_surrogates": settings["max_surrogates"] and 1 + (settings["max_surrogates"] == 1),
+        "max_depth": settings["max_depth"] and settings["max_depth"] + 2,
+        "min_leaf": 1,
+        "min_split": 2,
+    }
+    for name, value in others.items():
+        if (other := with_settings(request, **{name: value})) != request:
+            yield (request := other)
+
+
+def _responses(request: Request) -> Request:
+    return changed(request, y=request["y"][::-1])
+
+
+def _weights(request: Request) -> Request:
+    return changed(request, weights=request["weights"] and request["weights"][::-1])
+
+
+def _rows(request: Request) -> Request:
+    """The first and the last stay, as they would in a careless fingerprint."""
+    x = request["x"]
+    return changed(request, x=[x[0], *x[-2:0:-1], x[-1]])
+
+
+def _last_column(request: Request) -> Request:
+    """Levels read as numbers; or numbers in the same order, but with other midpoints."""
+    column = len(request["predictors"]) - 1
+    if edits.is_categorical(request, column):
+        return edits.with_levels(request, column, None)
+    return edits.map_column(request, column, lambda value: 2 * value + 1)
+
+
+def _queries(request: Request) -> Request:
+    return changed(request, queries=request["queries"][::-1])
+
+
+def _test_set(request: Request) -> Request:
+    if "test" not in request:
+        return request
+    return changed(request, test={**request["test"], "y": request["test"]["y"][::-1]})
