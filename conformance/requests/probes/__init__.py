@@ -77,6 +77,7 @@ LADDERS = (
         ("categorical", "weights"),
         CRITERIA,
     ),
+    Ladder("lone cases", numbers.lone_cases, (1200,), (30_000,), criteria=CRITERIA),
     Ladder("close contests", numbers.close_contests, (60, 1000), (30_000,)),
     Ladder("many surrogates", surrogates.many_surrogates, (10,), (30,), ("surrogates",), ("gini",)),
     Ladder(

@@ -26,6 +26,13 @@ def close_contests(criterion: str, count: int, random: Random) -> Iterator[Reque
         yield make_request(criterion, [[0] * (count + 1)], [*y, winner])
 
 
+def lone_cases(criterion: str, count: int, random: Random) -> Iterator[Request]:
+    """A single case unlike the rest, which a column can part from them; then one that none can."""
+    y = [int(row == count // 3) for row in range(count)]
+    yield make_request(criterion, [y], y)
+    yield make_request(criterion, [[row % 2 for row in range(count)]], y)
+
+
 def wide_ranges(criterion: str, count: int, random: Random) -> Iterator[Request]:
     """Ordinary numbers of very different sizes, side by side."""
     for x in ([0, 1 / 8, count], [1 / 8, 1 / 8 + 2**-12, 1]):
