@@ -1,7 +1,6 @@
 """Sends ever larger tables. To be slow on one is no fault: the rest are then not judged."""
 
 import math
-from collections.abc import Iterable
 from random import Random
 
 from conformance.checks.trial import Trial
@@ -23,7 +22,7 @@ def climb(hearing: Hearing, ladder: Ladder, level: str) -> None:
     offered, rungs = hearing.examiner.offered, _rungs(ladder, level)
     for criterion in _criteria_for(ladder, offered):
         for rung in rungs:
-            seconds = _hear_rung(hearing, ladder.tables(criterion, rung, Random(rung)))
+            seconds = _hear_rung(hearing, ladder, criterion, rung)
             if seconds == math.inf or (seconds > _SLOW[level] and rung != rungs[-1]):
                 limit = f"{ladder.name} {'at' if seconds == math.inf else 'above'} {rung:,}"
                 hearing.notes.append(f"Not judged, as the subject was too slow: {limit}.")
@@ -36,30 +35,34 @@ def _rungs(ladder: Ladder, level: str) -> tuple[int, ...]:
     return ladder.rungs if level == "default" else ladder.rungs + ladder.nightly_rungs
 
 
-def _hear_rung(hearing: Hearing, tables: Iterable[Request]) -> float:
+def _hear_rung(hearing: Hearing, ladder: Ladder, criterion: str, rung: int) -> float:
     """The longest that the subject took. Once it has run out of time, no more are sent."""
-    longest = 0.0
+    longest, tables = 0.0, ladder.tables(criterion, rung, Random(rung))
     offered = (_as_offered(request, hearing.examiner.offered) for request in tables)
     for request in hearing.examiner.in_turn(offered):
-        longest = max(longest, _hear_large(hearing, request))
+        longest = max(longest, _hear_large(hearing, request, ladder.may_refuse))
         if longest == math.inf:
             break
     return longest
 
 
-def _hear_large(hearing: Hearing, request: Request) -> float:
+def _hear_large(hearing: Hearing, request: Request, may_refuse: bool) -> float:
     """How long the subject took; for ever, if it ran out of time."""
     by_weight = hearing.examiner.conventions.sizes == "weight" and request["weights"] is not None
     if by_weight and extreme_scale(request):
         return 0
-    return hearing.hear_if_in_time(Trial("tree", request), always=True)
+    return hearing.hear_if_in_time(Trial("tree", request), always=True, may_refuse=may_refuse)
 
 
 def _criteria_for(ladder: Ladder, offered: frozenset[str]) -> list[str]:
     """The ladder's own criteria; failing those, whichever the subject has that will do."""
     if own := [criterion for criterion in ladder.criteria if criterion in offered]:
         return own
-    kinds = CLASSIFICATION_CRITERIA if ladder.name == "many classes" else CRITERIA
+    kinds = (
+        CLASSIFICATION_CRITERIA
+        if ladder.name == "many classes" or "costs" in ladder.needs
+        else CRITERIA
+    )
     return [criterion for criterion in kinds if criterion in offered][:1]
 
 

@@ -57,18 +57,24 @@ class Hearing:
         self.file(trial, outcome, first_shrink)
         return outcome
 
-    def hear_if_in_time(self, trial: Trial, always: bool = False) -> float:
+    def hear_if_in_time(
+        self, trial: Trial, always: bool = False, may_refuse: bool = False
+    ) -> float:
         """How long the subject took; for ever if it ran out of time, which is then no fault.
 
         With ``always``, a fault is traced however often it has been, unless it is everywhere.
+        With ``may_refuse``, an error counts as "unsupported".
         """
         examiner, cost = self.examiner, self.examiner.cost
         if not examiner.may_send(trial.request):
             return 0
         outcome = self.attempt(trial)
-        if examiner.last_failure is not None and examiner.last_failure.kind == "hang":
+        failure = examiner.last_failure
+        if failure is not None and failure.kind == "hang":
             examiner.cost = cost  # It is no failure, so it brings the end of the run no nearer.
             return math.inf
+        if failure is not None and failure.kind == "error" and may_refuse:
+            outcome = Outcome({"unsupported": failure.message})
         seconds = examiner.last_seconds
         self.file(trial, outcome, always=always and not self._is_everywhere(outcome))
         return seconds

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from random import Random
 
 from conformance.protocol import CRITERIA, Request
-from conformance.requests.probes import levels, numbers, sequences, shapes, surrogates
+from conformance.requests.probes import levels, numbers, sequences, shapes, surrogates, unusual
 from reference_cart.settings import CLASSIFICATION_CRITERIA
 
 Tables = Callable[[str, int, Random], Iterator[Request]]
@@ -25,6 +25,8 @@ class Ladder:
     nightly_rungs: tuple[int, ...]
     needs: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ("gini", "least_squares")
+    #: Whether an error is taken for a refusal, so that only a wrong answer is a fault.
+    may_refuse: bool = False
 
 
 LADDERS = (
@@ -119,6 +121,23 @@ LADDERS = (
         (48,),
         (),
         ("folds", "sequence", "surrogates", "missing"),
+    ),
+    Ladder(
+        "costs of being right",
+        unusual.costs_of_being_right,
+        (9,),
+        (),
+        ("costs",),
+        ("gini",),
+        may_refuse=True,
+    ),
+    Ladder(
+        "limits out of reach",
+        unusual.limits_out_of_reach,
+        (65, 65_537),
+        (),
+        criteria=("gini",),
+        may_refuse=True,
     ),
     Ladder("long test sets", sequences.long_test_set, (2400,), (70_000,), ("test_set", "sequence")),
 )
