@@ -163,7 +163,7 @@ def _training_set(dice: Dice, plan: Plan, theme: Theme) -> Request:
     request = edits.make_request(plan.criterion, list(zip(*cases["x"], strict=True)), y, levels)
     request = changed(request, weights=cases["weights"])
     if "folds" in theme.always:
-        count = dice.between(2, 4)
+        count = dice.between(2, theme.folds)
         return with_folds(request, [row[_FOLD] % count for row in rows])
     return request
 

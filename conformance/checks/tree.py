@@ -37,8 +37,8 @@ _HELD_AT_ANY_SCALE = frozenset(
     | {"predict.route", "surrogate.best", "missing.route", "subject.answers", "subject.protocol"}
 )
 
-#: A change of unit moves no rounding error, so every other clause holds under one as well.
-_HELD_IN_ANY_UNIT = (
+#: The tolerances follow the size of responses and weights, so there these clauses hold as well.
+_HELD_AT_ANY_SIZE = (
     *("probability.", "criterion.", "split.min-leaf", "stop.size", "leaf."),
     *("missing.", "surrogate.", "importance.", "prune.", "validate."),
 )
@@ -117,9 +117,9 @@ def _blame_the_scale(
     """A fault is ``numeric`` only if the same table passes on an ordinary scale."""
     result = Outcome(outcome.reply)
     held = [seen for seen in outcome.sightings if seen.fault.clause in _HELD_AT_ANY_SCALE]
-    if clause == "numeric.scale":
+    if clause != "numeric.resolution":
         held += [
-            seen for seen in outcome.sightings if seen.fault.clause.startswith(_HELD_IN_ANY_UNIT)
+            seen for seen in outcome.sightings if seen.fault.clause.startswith(_HELD_AT_ANY_SIZE)
         ]
     if not held:
         result.judged[clause] += outcome.was_answered

@@ -113,6 +113,8 @@ class Theme:
     weights: tuple[Palette, ...] = ORDINARY_WEIGHTS
     classes: tuple[Palette, ...] = CLASSES
     levels: tuple[int, ...] = (3, 4, 5, 6, 2, 4)
+    #: The most folds, where there are any.
+    folds: int = 4
     #: "classification" or "regression", where only one will do.
     task: str | None = None
     #: How many times each drawn row occurs.
@@ -250,6 +252,19 @@ THEMES = (
         values=(UNEVEN,),
         responses=(DISTINCT,),
         weights=(IRREGULAR_WEIGHTS,),
+        serves=("validate",),
+    ),
+    Theme(
+        "folds of distinct values",
+        30,
+        ("folds", "sequence"),
+        ("weights",),
+        rows=(6, 12),
+        columns=(1, 1),
+        values=(UNEVEN,),
+        responses=(DISTINCT,),
+        folds=8,
+        task="regression",
         serves=("validate",),
     ),
     _numeric("close and huge values", 8, values=CLOSE_OR_HUGE_VALUES),

@@ -37,6 +37,18 @@ def many_folds(criterion: str, count: int, random: Random) -> Iterator[Request]:
     )
 
 
+def folds_unlike_the_whole(criterion: str, count: int, random: Random) -> Iterator[Request]:
+    """Two folds that cancel. Each grows a long chain, where the whole grows a bush or nothing."""
+    x, folds = [row // 2 for row in range(2 * count)], [row % 2 for row in range(2 * count)]
+    for slope in (1, 0):
+        y = [
+            slope * value**1.25 + (-1) ** fold * 2.5**value
+            for value, fold in zip(x, folds, strict=True)
+        ]
+        request = make_request(criterion, [x], [round(value, 2) for value in y], folds=folds)
+        yield changed(request, want=["sequence", "selected"])
+
+
 def long_test_set(criterion: str, count: int, random: Random) -> Iterator[Request]:
     """Far more cases held out than grown on."""
     request, test = _noisy_step(criterion, 12, random), _noisy_step(criterion, count, random)

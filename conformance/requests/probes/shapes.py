@@ -50,6 +50,12 @@ def long_table_with_everything(criterion: str, count: int, random: Random) -> It
     yield make_request(criterion, [[3 * value // spread for value in y]], y, [3])
 
 
+def many_queries(criterion: str, count: int, random: Random) -> Iterator[Request]:
+    """Far more queries than rows, in no order."""
+    request = make_request(criterion, [range(6)], [0, 1, 2, 0, 2, 1])
+    yield changed(request, queries=[[value] for value in random.choices(range(6), k=count)])
+
+
 def deep_chain(criterion: str, depth: int, random: Random) -> Iterator[Request]:
     """Alternating responses, of which each split can part only one from the rest."""
     yield make_request(criterion, [range(depth + 1)], [row % 2 for row in range(depth + 1)])
