@@ -14,7 +14,7 @@ from conformance.judges import (
     surrogates,
     validation,
 )
-from conformance.judges.predictions import predictions_are_possible
+from conformance.judges.predictions import predictions_are_possible, pruned_predictions_are_possible
 
 _CHOICE = (splits.split_is_best, predictions_are_possible)
 _CRITERION = (criteria.impurity_is_right, criteria.improvement_is_right, *_CHOICE)
@@ -64,7 +64,7 @@ _JUDGES: dict[str, tuple[Callable, ...]] = {
         predictions_are_possible,
     ),
     "importance.sum": (outputs.importance_is_right,),
-    "prune.subtree": (pruning.subtree_is_right,),
+    "prune.subtree": (pruning.subtree_is_right, pruned_predictions_are_possible),
     "prune.sequence": (pruning.sequence_is_right,),
     "validate.test-set": (validation.held_out_risks_are_right,),
     "validate.folds": (validation.fold_risks_are_right,),

@@ -5,14 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
+from conformance.judges.certainty import Certainty
+from conformance.judges.ends import possible_ends
+from conformance.judges.evidence import Evidence
 from conformance.judges.exchange import Exchange
-from conformance.judges.leaves import WRONG_CLASS, WRONG_VALUE, lists_side_by_side
+from conformance.judges.leaves import (
+    WRONG_CLASS,
+    WRONG_VALUE,
+    lists_side_by_side,
+    right_classes,
+    right_values,
+)
 from conformance.judges.nodes import clauses_behind_a_choice
 from conformance.judges.outputs import WRONG_PROBABILITIES
 from conformance.judges.possible_trees import Answers, PossibleTrees, TooManyTrees
+from conformance.judges.pruning import Pruning
 from conformance.judges.splits import NOT_A_MIDPOINT, NOT_INCLUSIVE, SMALL_CHILD
 from conformance.judges.stopping import SMALL_PARENT, STOPPED_EARLY, TOO_DEEP
+from conformance.judges.tolerance import differs
 from conformance.judges.verdict import Fault, Verdict
+from reference_cart.formulas.arithmetic import Array
 from reference_cart.grow import grow
 from reference_cart.method import sequence_of
 from reference_cart.settings import Settings
@@ -39,13 +51,41 @@ def predictions_are_possible(exchange: Exchange) -> Verdict:
         return Verdict()
     if not is_possible:
         clause, message = _diagnosis(trees, answers)
-        return Verdict.on(clause, [fault_against_the_reference(exchange, clause, message)])
+        return Verdict.on(clause, [_fault_against_the_reference(exchange, clause, message)])
     verdict = Verdict()
     if trees.clauses_used:
         verdict.judged.update({"predict.route", *trees.clauses_used})
     if "split.best" in trees.clauses_used:
         verdict.judged.update(clauses_behind_a_choice(exchange.sample))
     return verdict
+
+
+def pruned_predictions_are_possible(
+    exchange: Exchange, alpha: float, pruning: Pruning, certainty: Certainty
+) -> Verdict:
+    """Each query has the prediction of some node at which a best subtree could leave it."""
+    queries, alphas = np.arange(len(exchange.queries)), np.array([alpha])
+    ends = possible_ends(pruning, certainty, exchange.queries, queries, alphas, alphas)
+    if not ends.are_known[0]:
+        return Verdict()
+    given = np.array(exchange.reply["predictions"])[ends.cases]
+    fits = ends.here[0] & _may_predict(certainty.evidence, ends.nodes, given)
+    wrong = np.setdiff1d(queries, ends.cases[fits | ends.anywhere_below[0]])
+    if not len(wrong):
+        return Verdict.on("prune.subtree")
+    message = "the predictions are not those of the best subtree for this α"
+    fault = _fault_against_the_reference(exchange, "prune.subtree", message, int(wrong[0]))
+    return Verdict.on("prune.subtree", [fault])
+
+
+def _may_predict(evidence: Evidence, at: Array, given: Array) -> Array:
+    sample, nodes = evidence.sample, evidence.nodes
+    if sample.is_classification:
+        return right_classes(sample, nodes)[given, at]
+    lowest, highest = (
+        end.astype(float)[at] for end in right_values(sample, evidence.members, nodes)
+    )
+    return ~differs(given, np.clip(given, lowest, highest), evidence.tolerance.value)
 
 
 def _diagnosis(trees: PossibleTrees, answers: Answers) -> tuple[str, str]:
@@ -85,8 +125,10 @@ def _looser_limits(settings: Settings) -> Iterator[tuple[str, str, Settings]]:
     yield "stop.depth", TOO_DEEP, replace(settings, max_depth=None)
 
 
-def fault_against_the_reference(exchange: Exchange, clause: str, message: str) -> Fault:
-    """Show the first answer that differs from the reference's, which is one of the right trees."""
+def _fault_against_the_reference(
+    exchange: Exchange, clause: str, message: str, query: int | None = None
+) -> Fault:
+    """Show an answer that differs from the reference's, which is one of the right trees."""
     sample, reply, alpha = exchange.sample, exchange.reply, exchange.request["settings"]["alpha"]
     if alpha is None:
         tree = grow(sample)
@@ -100,7 +142,7 @@ def fault_against_the_reference(exchange: Exchange, clause: str, message: str) -
         details = lists_side_by_side("probabilities", given[query], right[query])
     else:
         given, right = np.array(reply["predictions"]), tree.prediction[reached]
-        query = int(exchange.mispredicts(right).argmax())
+        query = int(exchange.mispredicts(right).argmax()) if query is None else query
         details = (
             f"gave    {exchange.prediction_text(given[query])}",
             f"right   {exchange.prediction_text(right[query])}, in the reference's tree",

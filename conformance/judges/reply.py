@@ -6,14 +6,12 @@ import numpy as np
 
 from conformance.judges import outputs, validation
 from conformance.judges.certainty import Certainty
-from conformance.judges.evidence import Evidence
 from conformance.judges.exchange import Exchange
 from conformance.judges.nodes import judge_nodes, judges_for
-from conformance.judges.predictions import fault_against_the_reference, predictions_are_possible
+from conformance.judges.predictions import predictions_are_possible, pruned_predictions_are_possible
 from conformance.judges.pruning import Pruning, distinct_steps, sequence_is_right, subtree_is_right
 from conformance.judges.verdict import Fault, Verdict
 from conformance.protocol import validation_of
-from reference_cart.tree import destinations
 
 
 @np.errstate(all="ignore")  # A wrong reply may hold numbers that overflow when compared.
@@ -74,29 +72,14 @@ def _without_nodes(exchange: Exchange) -> Verdict:
     if verdict.faults or (alpha is None and "importance" not in reply and "sequence" not in reply):
         return verdict
     certainty = Certainty.of(exchange.sample)
-    if certainty.is_open.any():
-        return verdict + _sequence_and_risks(exchange, None, None)
     pruning = Pruning(certainty.evidence)
     if alpha is not None:
-        verdict += _pruned_predictions(exchange, alpha, pruning)
-    elif "importance" in reply and not exchange.sample.settings.max_surrogates:
+        verdict += pruned_predictions_are_possible(exchange, alpha, pruning, certainty)
+    if certainty.is_open.any():
+        return verdict + _sequence_and_risks(exchange, None, None)
+    if alpha is None and "importance" in reply and not exchange.sample.settings.max_surrogates:
         verdict += outputs.importance_is_right(exchange, certainty.evidence)
     return verdict + _sequence_and_risks(exchange, pruning, certainty)
-
-
-def _pruned_predictions(exchange: Exchange, alpha: float, pruning: Pruning) -> Verdict:
-    if len(pruning.steps_near(alpha)):
-        return Verdict()
-    subtree = pruning.sequence.subtree(int(pruning.sequence.step_at(alpha)))
-    evidence = Evidence.of_tree(pruning.evidence.sample, subtree, is_pruned=True)
-    right = subtree.prediction[destinations(subtree, exchange.queries)]
-    wrong = exchange.mispredicts(right)
-    if not (wrong & Certainty(evidence).has_one_answer(exchange.queries)).any():
-        return Verdict.on("prune.subtree")
-    message = "the predictions are not those of the best subtree for this α"
-    return Verdict.on(
-        "prune.subtree", [fault_against_the_reference(exchange, "prune.subtree", message)]
-    )
 
 
 def _sequence_and_risks(

@@ -3,16 +3,13 @@
 import numpy as np
 
 from conformance.judges.certainty import Certainty
+from conformance.judges.ends import possible_ends
 from conformance.judges.evidence import Evidence
 from conformance.judges.leaves import right_classes, right_values
-from conformance.judges.nodes import below
 from conformance.judges.pruning import Pruning
 from reference_cart.formulas.arithmetic import Array
 from reference_cart.nodes import losses
-from reference_cart.prune import prune
 from reference_cart.sample import Sample
-from reference_cart.splits import NONE
-from reference_cart.tree import destinations, visits
 
 #: The Brier score of a case whose class was ruled out.
 _WORST_BRIER = 2
@@ -30,48 +27,23 @@ def risk_bounds(
 
     With ``certainty``, the tree is the reference's and stands in for the subject's.
     """
-    evidence, x, slack = pruning.evidence, held_out.table.x, 2 * pruning.allowance
-    tree, low, high = evidence.tree, low_alphas[:, None] - slack, high_alphas[:, None] + slack
-    passing, at = visits(tree, x, cases)
-    responses = held_out.table.y[passing]
-    weakest, strongest = _strength_bounds(pruning, certainty)
-    may_end = (destinations(tree, x)[passing] == at) | (weakest[at] <= high)
-    may_end &= (tree.parent[at] == NONE) | (strongest[tree.parent[at]] >= low)
-    least, greatest = _loss_bounds(evidence, at, responses)
-    least, greatest = np.where(may_end, least, np.inf), np.where(may_end, greatest, 0)
-    if certainty is not None:
-        goes_anywhere = _is_lost(certainty, x, cases, passing, at) & (strongest[at] >= low)
-        least_below, greatest_below = _loss_bounds_below(evidence, at, responses)
-        least = np.where(goes_anywhere, least_below, least)
-        greatest = np.where(goes_anywhere, greatest_below, greatest)
+    evidence, x = pruning.evidence, held_out.table.x
+    ends = possible_ends(pruning, certainty, x, cases, low_alphas, high_alphas)
+    responses = held_out.table.y[ends.cases]
+    least, greatest = _loss_bounds(evidence, ends.nodes, responses)
+    least, greatest = np.where(ends.here, least, np.inf), np.where(ends.here, greatest, 0)
+    if ends.anywhere_below.any():
+        least_below, greatest_below = _loss_bounds_below(evidence, ends.nodes, responses)
+        least = np.where(ends.anywhere_below, least_below, least)
+        greatest = np.where(ends.anywhere_below, greatest_below, greatest)
 
-    lower, upper = np.full((len(low), len(x)), np.inf), np.zeros((len(low), len(x)))
-    np.minimum.at(lower.T, passing, least.T)
-    np.maximum.at(upper.T, passing, greatest.T)
+    shape = len(low_alphas), len(x)
+    lower, upper = np.full(shape, np.inf), np.zeros(shape)
+    np.minimum.at(lower.T, ends.cases, least.T)
+    np.maximum.at(upper.T, ends.cases, greatest.T)
     masses = held_out.masses[cases].astype(float)
-    bounds: Array = np.stack([lower[:, cases] @ masses, upper[:, cases] @ masses])
-    if certainty is not None:
-        # A split that the reference may have missed saves no more than its node's risk.
-        unproven = evidence.nodes.risk[certainty.is_open & tree.is_terminal].astype(float)
-        bounds[:, low[:, 0] <= unproven.max(initial=-np.inf)] = [[0], [np.inf]]
-    return bounds
-
-
-def _strength_bounds(pruning: Pruning, certainty: Certainty | None) -> tuple[Array, Array]:
-    """The α from which each node has no split, if open nodes save no risk and if they save all."""
-    if certainty is None or not certainty.is_open.any():
-        return pruning.strengths, pruning.strengths
-    tree = pruning.evidence.tree
-    risks = pruning.evidence.nodes.risk.astype(float) * ~below(tree, certainty.is_open)
-    useless, perfect = prune(tree, risks, risks * certainty.is_open), prune(tree, risks)
-    return useless.alphas[useless.cut_from], perfect.alphas[perfect.cut_from]
-
-
-def _is_lost(certainty: Certainty, x: Array, cases: Array, passing: Array, at: Array) -> Array:
-    """The visits after which a free choice decides where the case goes."""
-    strays, nodes = certainty.strays(x, cases, at_threshold_too=True)
-    is_stray = np.isin(at * len(x) + passing, nodes * len(x) + strays)
-    return np.logical_or(is_stray, certainty.is_open[at] & certainty.evidence.is_inner[at])
+    bounds = np.stack([lower[:, cases] @ masses, upper[:, cases] @ masses])
+    return np.where(ends.are_known, bounds, np.array([[0], [np.inf]]))
 
 
 def _loss_bounds(evidence: Evidence, at: Array, responses: Array) -> tuple[Array, Array]:

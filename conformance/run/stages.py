@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from conformance.checks.determinism import contrast_to
+from conformance.checks.examiner import Examiner
 from conformance.checks.properties import PROPERTIES
 from conformance.checks.trial import Trial
 from conformance.fixtures import Fixture, applies
-from conformance.protocol import CRITERIA, Request, features_of, keeps_promises
-from conformance.requests.boundaries import beside_boundaries
+from conformance.protocol import CRITERIA, Reply, Request, features_of, keeps_promises
+from conformance.requests.boundaries import beside_boundaries, beside_steps
 from conformance.requests.mixtures.series import SERIES
 from conformance.requests.neighbours import one_change_at_a_time
 from conformance.requests.probes import LADDERS
@@ -105,12 +106,23 @@ def _drawing(theme: Theme, seed: int, level: str) -> Drawing:
 
 
 def hear_theme(hearing: Hearing, theme: Theme, seed: int, level: str) -> None:
-    examiner, drawing = hearing.examiner, _drawing(theme, seed, level)
+    examiner = hearing.examiner
+    if "nodes" not in examiner.offered:  # Predictions show less of each tree.
+        theme = replace(theme, tables=2 * theme.tables)
+    drawing = _drawing(theme, seed, level)
     for request in examiner.in_turn(drawing.requests(examiner.description)):
         reply = hearing.hear(Trial("tree", request), drawing.shrink).reply
-        if reply is not None and "sequence" in theme.always:
-            for second in beside_boundaries(request, reply, examiner.offered):
-                hearing.hear(Trial("tree", second))
+        for second in () if reply is None else _follow_ups(examiner, theme, request, reply):
+            hearing.hear(Trial("tree", second))
+
+
+def _follow_ups(
+    examiner: Examiner, theme: Theme, request: Request, reply: Reply
+) -> Iterator[Request]:
+    if "sequence" in theme.always:
+        yield from beside_boundaries(request, reply, examiner.offered)
+    elif "alpha" in theme.always and "sequence" not in examiner.offered:
+        yield from beside_steps(request, examiner.conventions)
 
 
 def hear_repeats(hearing: Hearing, seed: int, level: str) -> None:

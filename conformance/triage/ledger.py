@@ -15,14 +15,13 @@ from conformance.triage.entry import Entry, finding_of
 from conformance.triage.folding import folded
 from conformance.triage.hints import Witness, hints_for
 from conformance.triage.shrink import Shrinker
+from conformance.triage.simpler import ROWS_TO_CHECK_BY_HAND
 
 #: A kind of fault is traced on so many tables with each feature, and so often shrunk to the end
 #: in the hope of a further cause. A subject with many faults gets less of both as the run goes on.
 _TRACED_PER_FEATURE = (5, 2, 1)
 _SHRUNK_PER_KIND = (6, 3, 1)
 _TRIALS_PER_STEP_DOWN = 700
-
-_ROWS_TO_CHECK_BY_HAND = 8
 
 #: Once lost processes have cost this much, a kind of failure that is on record is left at that.
 _COSTLY = 30
@@ -107,7 +106,7 @@ class Ledger:
         entry = self._entry_of.get(_key(sighting))
         if entry is None or self._shrunk[sighting.fault.message] >= self._allowed(_SHRUNK_PER_KIND):
             return entry
-        is_small = _rows(entry.sighting) <= _ROWS_TO_CHECK_BY_HAND
+        is_small = _rows(entry.sighting) <= ROWS_TO_CHECK_BY_HAND
         return entry if is_small or entry.cause.size or entry.is_pinned else None
 
     def _follow(self, shrinker: Shrinker) -> Entry | None:

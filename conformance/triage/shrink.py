@@ -73,7 +73,7 @@ class Shrinker:
                 self.adopt(map_rows(node, lambda row: [0] * len(row)))  # Keeps it terminal.
         while not is_done(self.sighting):
             progress = [self._repeat(step, is_done) for step in _SMALLER]
-            if not any(progress) and not self._repeat(simpler.fewer_pairs_of_rows, is_done):
+            if not any(progress) and not self._repeat(simpler.fewer_rows_at_once, is_done):
                 break
 
     def tidy(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import combinations
+from random import Random
 from typing import Any
 
 from conformance.protocol import NEUTRAL_SETTINGS, Request, features_of, validation_of
@@ -35,6 +36,8 @@ _DROPPED_FIRST = (
     "max_depth",
 )
 MOST_REPEATED_ROWS = 60
+ROWS_TO_CHECK_BY_HAND = 8
+_FRESH_DEALS = 100
 
 
 def extras(request: Request) -> list[str]:
@@ -147,12 +150,16 @@ def fewer_rows(request: Request) -> Iterator[Request]:
             yield changed(request, test=edits.cases_at(request["test"], kept))
 
 
-def fewer_pairs_of_rows(request: Request) -> Iterator[Request]:
-    """A table can be stuck at a size where no single row can go, but two can."""
-    rows = range(len(request["y"]))
-    if 8 < len(rows) <= 16:
-        for pair in combinations(rows, 2):
-            yield edits.with_rows(request, [row for row in rows if row not in pair])
+def fewer_rows_at_once(request: Request) -> Iterator[Request]:
+    """Where no single row can go, two may; or a shorter table of the same values may fail too."""
+    rows, random = range(len(request["y"])), Random(0)
+    if not ROWS_TO_CHECK_BY_HAND < len(rows) <= 2 * ROWS_TO_CHECK_BY_HAND:
+        return
+    for pair in combinations(rows, 2):
+        yield edits.with_rows(request, [row for row in rows if row not in pair])
+    for _ in range(_FRESH_DEALS):
+        shorter = edits.with_rows(request, random.sample(rows, ROWS_TO_CHECK_BY_HAND))
+        yield changed(shorter, x=random.sample(shorter["x"], ROWS_TO_CHECK_BY_HAND))
 
 
 def fewer_queries(request: Request) -> Iterator[Request]:

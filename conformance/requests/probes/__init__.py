@@ -46,6 +46,7 @@ LADDERS = (
     Ladder("deep trees without ties", shapes.chain_without_ties, (70,), (300,), criteria=("gini",)),
     Ladder("deep limits", shapes.limited_chain, (11,), (), ("max_depth",)),
     Ladder("many leaves", shapes.many_leaves, (300,), (1100, 5000), criteria=("least_squares",)),
+    Ladder("sheer noise", shapes.sheer_noise, (160,), (3000,), criteria=CRITERIA),
     Ladder("many columns", shapes.many_columns, (30, 300), (1100,), criteria=("gini",)),
     Ladder(
         "many classes",

@@ -88,6 +88,12 @@ def many_leaves(criterion: str, count: int, random: Random) -> Iterator[Request]
     yield make_request(criterion, [x], [round(value, 2) for value in y])
 
 
+def sheer_noise(criterion: str, count: int, random: Random) -> Iterator[Request]:
+    """No setting and no signal, so that the tree has many small nodes that are much alike."""
+    columns = [random.choices(range(values), k=count) for values in (count, count, 12, 4)]
+    yield make_request(criterion, columns, [row % 2 + (row % 7 == 0) for row in range(count)])
+
+
 def many_columns(criterion: str, count: int, random: Random) -> Iterator[Request]:
     """Noise, but for one column that tells the responses apart."""
     y = [row % 2 for row in range(16)]

@@ -1,0 +1,69 @@
+"""Where a case may end in a pruned tree, whichever free choices the tree made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from conformance.judges.certainty import Certainty
+from conformance.judges.nodes import below
+from conformance.judges.pruning import Pruning
+from reference_cart.formulas.arithmetic import Array
+from reference_cart.prune import prune
+from reference_cart.splits import NONE
+from reference_cart.tree import destinations, visits
+
+
+@dataclass(frozen=True, eq=False)
+class Ends:
+    """A visit is a case at a node on its way down the grown tree."""
+
+    cases: Array
+    nodes: Array
+    #: ``[α, visit]``: whether the case may end at this node, or in a branch that is not fixed.
+    here: Array
+    anywhere_below: Array
+    #: ``[α]``: false where a split that the reference may have missed could survive.
+    are_known: Array
+
+
+def possible_ends(
+    pruning: Pruning,
+    certainty: Certainty | None,
+    x: Array,
+    cases: Array,
+    low_alphas: Array,
+    high_alphas: Array,
+) -> Ends:
+    """For the subtrees between each low and high α.
+
+    With ``certainty``, the tree is the reference's and stands in for the subject's.
+    """
+    tree, slack = pruning.evidence.tree, 2 * pruning.allowance
+    low, high = low_alphas[:, None] - slack, high_alphas[:, None] + slack
+    passing, at = visits(tree, x, cases)
+    weakest, strongest = _strength_bounds(pruning, certainty)
+    here = (destinations(tree, x)[passing] == at) | (weakest[at] <= high)
+    here &= (tree.parent[at] == NONE) | (strongest[tree.parent[at]] >= low)
+    if certainty is None:
+        return Ends(passing, at, here, np.zeros_like(here), np.ones(len(low), bool))
+    anywhere_below = _is_lost(certainty, x, cases, passing, at) & (strongest[at] >= low)
+    # No branch saves more than its node's risk.
+    unproven = pruning.evidence.nodes.risk[certainty.is_open & tree.is_terminal].astype(float)
+    return Ends(passing, at, here, anywhere_below, low[:, 0] > unproven.max(initial=-np.inf))
+
+
+def _strength_bounds(pruning: Pruning, certainty: Certainty | None) -> tuple[Array, Array]:
+    """The α from which each node has no split, if open nodes save no risk and if they save all."""
+    if certainty is None or not certainty.is_open.any():
+        return pruning.strengths, pruning.strengths
+    tree = pruning.evidence.tree
+    risks = pruning.evidence.nodes.risk.astype(float) * ~below(tree, certainty.is_open)
+    useless, perfect = prune(tree, risks, risks * certainty.is_open), prune(tree, risks)
+    return useless.alphas[useless.cut_from], perfect.alphas[perfect.cut_from]
+
+
+def _is_lost(certainty: Certainty, x: Array, cases: Array, passing: Array, at: Array) -> Array:
+    """The visits after which a free choice decides where the case goes."""
+    strays, nodes = certainty.strays(x, cases, at_threshold_too=True)
+    is_stray = np.isin(at * len(x) + passing, nodes * len(x) + strays)
+    return np.logical_or(is_stray, certainty.is_open[at] & certainty.evidence.is_inner[at])
