@@ -78,7 +78,10 @@ def _newly_failing(known: Known, report: Report, findings: list[Finding]) -> Ite
     reported = {name for found in findings if not found.known for name in found.fixtures}
     accepted = {name: found for found in findings if found.known for name in found.fixtures}
     for name, status in report.fixtures.items():
-        if status == "failed" and name not in known.failing_fixtures | reported:
+        # A file cannot list a fixture that was not there to be judged when it was written.
+        is_later = bool(known.judged_fixtures) and name not in known.judged_fixtures
+        is_allowed = name in known.failing_fixtures | reported or (is_later and name in accepted)
+        if status == "failed" and not is_allowed:
             clause = accepted[name].clause if name in accepted else _clause_of(name)
             hint = "its cause is accepted, so this may be a second fault with the same cause"
             yield _about(name, clause, "fails, and is not listed as failing", hint)

@@ -141,7 +141,7 @@ THEMES = (
     Theme("tiny tables", 28, chance=2, rows=(1, 4), values=(TIED, (0, 1), (5,))),
     Theme(
         "constant responses",
-        10,
+        16,
         sometimes=("weights",),
         rows=(3, 9),
         columns=(1, 1),

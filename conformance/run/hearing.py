@@ -101,7 +101,7 @@ class Hearing:
                 continue
             elif self.ledger.is_worth_tracing(sighting) or always:
                 unstable = self._record_if_unstable(sighting)
-                entry = unstable or self.ledger.trace(sighting, first_shrink)
+                entry = unstable or self.ledger.trace(sighting, first_shrink, by_design=always)
                 if entry is not None:
                     entry.seen_with.update(seen.fault.message for seen in outcome.sightings)
                     entries.append(entry)

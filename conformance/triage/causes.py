@@ -20,13 +20,17 @@ def _is_regression(cause: Cause) -> bool:
     return cause.criterion in REGRESSION_CRITERIA
 
 
-def is_narrower(cause: Cause, other: Cause) -> bool:
-    """Whether a cause needs all that another does, and something more."""
+def needs_all_of(cause: Cause, other: Cause) -> bool:
+    """Whether a cause needs the features of another, and no simpler criterion. Size aside."""
     order = simpler.CRITERIA_BY_SIMPLICITY
     return (
-        cause != other
-        and (cause.clause == other.clause or _is_regression(cause) == _is_regression(other))
+        (cause.clause == other.clause or _is_regression(cause) == _is_regression(other))
         and set(cause.features) >= set(other.features)
         and order.index(cause.criterion) >= order.index(other.criterion)
-        and (cause.size == other.size or (cause.size, other.size) == (_A_LITTLE_LONG, ()))
     )
+
+
+def is_narrower(cause: Cause, other: Cause) -> bool:
+    """Whether a cause needs all that another does, and something more."""
+    is_as_large = cause.size == other.size or (cause.size, other.size) == (_A_LITTLE_LONG, ())
+    return cause != other and is_as_large and needs_all_of(cause, other)

@@ -9,7 +9,7 @@ from conformance.checks.trial import Sighting
 from conformance.findings import Cause, Finding
 from conformance.protocol import features_of
 from conformance.requests.sizes import size_of
-from conformance.triage.causes import cause_of, is_narrower
+from conformance.triage.causes import cause_of, is_narrower, needs_all_of
 from conformance.triage.comparison import is_as_rare, is_own_fault, with_less
 from conformance.triage.entry import Entry, finding_of
 from conformance.triage.folding import folded
@@ -87,15 +87,22 @@ class Ledger:
         return True
 
     def trace(
-        self, sighting: Sighting, first_shrink: Callable[[Shrinker], None] | None = None
+        self,
+        sighting: Sighting,
+        first_shrink: Callable[[Shrinker], None] | None = None,
+        by_design: bool = False,
     ) -> Entry | None:
-        """The entry for a sighting's cause, new if need be; ``None`` if fractions clear it."""
+        """The entry for a sighting's cause, new if need be; ``None`` if fractions clear it.
+
+        A random table can resist shrinking by chance. So only one that is large ``by_design`` can
+        show that a fault which needs size is another than one that does not.
+        """
         shrinker = Shrinker(self.examiner, sighting)
         try:
             if first_shrink is not None and not self.of_kind(sighting):
                 first_shrink(shrinker)
             shrinker.drop_features()
-            return self._settled(shrinker.sighting) or self._follow(shrinker)
+            return self._settled(shrinker.sighting) or self._follow(shrinker, by_design)
         except BaseException:
             if not self.of_kind(sighting):  # Stopped half-way: what was seen is not lost.
                 self.record(shrinker.sighting)
@@ -109,16 +116,19 @@ class Ledger:
         is_small = _rows(entry.sighting) <= ROWS_TO_CHECK_BY_HAND
         return entry if is_small or entry.cause.size or entry.is_pinned else None
 
-    def _follow(self, shrinker: Shrinker) -> Entry | None:
+    def _follow(self, shrinker: Shrinker, by_design: bool) -> Entry | None:
         message = shrinker.sighting.fault.message
         if self._shrunk[message] >= self._allowed(_SHRUNK_PER_KIND) and (
             broader := self._broader(shrinker.sighting)
+            or self._smaller(shrinker.sighting, by_design)
         ):
             return broader[0]
         shrinker.shrink(is_done=lambda sighting: self._settled(sighting) is not None)
         if entry := self._settled(shrinker.sighting):
             return entry
         self._shrunk[message] += 1
+        if smaller := self._smaller(shrinker.sighting, by_design):
+            return smaller[0]
         shrinker.tidy()
         if (sighting := shrinker.confirmed()) is None:
             return None
@@ -135,6 +145,14 @@ class Ledger:
     def _broader(self, sighting: Sighting) -> list[Entry]:
         cause = cause_of(sighting)
         return [entry for entry in self.of_kind(sighting) if is_narrower(cause, entry.cause)]
+
+    def _smaller(self, sighting: Sighting, by_design: bool) -> list[Entry]:
+        """The entries that need no more than a large random table has, whatever their size."""
+        cause = cause_of(sighting)
+        if by_design or not cause.size:
+            return []
+        others = (entry for entry in self.of_kind(sighting) if entry.cause != cause)
+        return [entry for entry in others if needs_all_of(cause, entry.cause)]
 
     def _explaining(self, shrinker: Shrinker) -> Entry | None:
         """An entry of which this sighting is only another guise."""

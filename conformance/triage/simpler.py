@@ -1,6 +1,6 @@
 """Simpler requests than a given one, in the order in which to try them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from random import Random
@@ -135,8 +135,18 @@ def slices(request: Request) -> Iterator[Request]:
     count = len(request["y"])
     for size in (8, 16, 64, 400):
         if count > 4 * size:
-            yield edits.with_rows(request, range(size))
-            yield edits.with_rows(request, range(0, count, count // size)[:size])
+            yield _in_proportion(request, range(size))
+            yield _in_proportion(request, range(0, count, count // size)[:size])
+
+
+def _in_proportion(request: Request, rows: Sequence[int]) -> Request:
+    """These rows, with the size limits cut down as much as the table is."""
+    settings: Any = request["settings"]
+    limits = {
+        name: min(settings[name], max(least, settings[name] * len(rows) // len(request["y"])))
+        for name, least in (("min_leaf", 2), ("min_split", 3))
+    }
+    return with_settings(edits.with_rows(request, rows), **limits)
 
 
 def fewer_columns(request: Request) -> Iterator[Request]:
@@ -144,7 +154,10 @@ def fewer_columns(request: Request) -> Iterator[Request]:
 
 
 def fewer_rows(request: Request) -> Iterator[Request]:
-    yield from (edits.with_rows(request, kept) for kept in remainders(len(request["y"])))
+    for kept in remainders(len(request["y"])):
+        yield edits.with_rows(request, kept)
+        if len(kept) < 0.9 * len(request["y"]):
+            yield _in_proportion(request, kept)
     if "test" in request:
         for kept in remainders(len(request["test"]["y"])):
             yield changed(request, test=edits.cases_at(request["test"], kept))
@@ -174,25 +187,35 @@ def looser_limits(request: Request) -> Iterator[Request]:
     settings: Any = request["settings"]
     for name, least in (("min_leaf", 2), ("min_split", 3), ("max_depth", 1), ("max_surrogates", 1)):
         if (settings[name] or 0) > least:
-            yield with_settings(request, **{name: settings[name] - 1})
-            if name == "max_depth":
-                yield with_settings(request, max_depth=1)
+            for limit in (least, max(least, settings[name] // 2), settings[name] - 1):
+                yield with_settings(request, **{name: limit})
 
 
 def fewer_labels(request: Request) -> Iterator[Request]:
-    """Without the levels that no row has, and with two classes made one."""
-    for column, predictor in enumerate(request["predictors"]):
+    """With fewer levels, or with some classes made one."""
+    for column in range(len(request["predictors"])):
         if is_categorical(request, column):
-            seen = edits.seen_values(request, column) or [0]
-            if len(seen) < len(predictor["levels"]):
-                renumbered = edits.map_column(request, column, partial(_place_among, seen))
-                yield edits.with_levels(renumbered, column, len(seen))
+            yield from _fewer_levels(request, column)
     classes = range(len(request["classes"] or ()))
+    for count in (2, 3, 6):
+        if count < len(classes) - 1:
+            merged = {label: label % count for label in classes[count:]}
+            yield edits.with_classes(request, range(count), merged)
     if 2 < len(classes) <= 8:
         for kept, gone in combinations(classes, 2):
             yield edits.with_classes(
                 request, [label for label in classes if label != gone], {gone: kept}
             )
+
+
+def _fewer_levels(request: Request, column: int) -> Iterator[Request]:
+    """Without the levels that no row has; or with one, for the queries that have any of them."""
+    seen = edits.seen_values(request, column) or [0]
+    declared = len(request["predictors"][column]["levels"])
+    for kept in (seen, [-1, *seen]):
+        if len(kept) < declared:
+            renumbered = edits.map_column(request, column, partial(_place_among, kept))
+            yield edits.with_levels(renumbered, column, len(kept))
 
 
 def _place_among(seen: list[float], value: float) -> float:
