@@ -33,6 +33,32 @@ def test_running_out_of_time_on_large_tables_is_no_fault():
     assert subject.timeouts == sum("too slow" in note for note in report.notes) > 0
 
 
+def test_running_out_of_time_on_a_small_table_is_a_fault():
+    class HangsOnNegativeCodes(FunctionSubject):
+        def ask(self, request):
+            if any(-9999 in row for row in request["x"]):
+                raise SubjectFailure("subject.answers", "no reply came", "hang")
+            return super().ask(request)
+
+    subject = HangsOnNegativeCodes(serve.fit, {"features": ["gini", "nodes"]})
+    assert [finding.clause for finding in run(subject, level="quick").findings] == [
+        "subject.answers"
+    ]
+
+
+def test_an_error_on_an_unusual_setting_is_a_refusal():
+    def fit(request):
+        settings = request["settings"]
+        if (settings["costs"] or [[0]])[0][0] or (settings["max_depth"] or 0) > 30:
+            raise ValueError("out of range")
+        return serve.fit(request)
+
+    subject = FunctionSubject(fit, {"features": ["gini", "nodes", "costs", "max_depth"]})
+    report = run(subject, level="quick")
+    assert (report.findings, report.exit_status) == ([], 0)
+    assert sum(report.unsupported.values()) >= 2
+
+
 def test_levels_may_be_listed_in_any_order_each_time():
     first, reordered, other = (
         {

@@ -114,6 +114,14 @@ def test_a_newly_failing_fixture_is_new_under_an_accepted_cause(path):
     assert apply(write_known(path, read_known(path), run), run).exit_status == 0
 
 
+def test_a_fixture_that_came_after_the_file_is_accepted_with_its_cause(path):
+    assert "one-row" not in read_known(path).judged_fixtures
+    explained = run_of(*both(fixtures=["subsets", "one-row"]), fixtures={"one-row": "failed"})
+    assert apply(read_known(path), explained).exit_status == 0
+    unexplained = run_of(*both(), fixtures={"one-row": "failed"})
+    assert apply(read_known(path), unexplained).exit_status == 1
+
+
 def test_a_fixture_under_a_new_cause_is_reported_once():
     new = worse_split(features=[], fixtures=["midpoints"])
     report = apply(read_known(FORMAT_1), run_of(*both(), new, fixtures={"midpoints": "failed"}))

@@ -15,22 +15,8 @@ from conformance.judges.reply import judge_reply
 from conformance.judges.verdict import Verdict
 from conformance.run.drawing import Drawing
 
-#: The tables with more cells than this are the fixed ones, which every seed sends.
-_LARGE = 500
-
 _verdicts = {}
-_replies = {}
 _draw = Drawing.requests
-
-
-def fit_once(name, planted, request):
-    """A legal variant's reply to a large table."""
-    if len(request["x"]) * len(request["predictors"]) <= _LARGE:
-        return planted.fit(request)
-    key = name, blake2b(to_json({**request, "id": 0})).digest()
-    if key not in _replies:
-        _replies[key] = planted.fit(request)
-    return _replies[key] | {"id": request["id"]}
 
 
 def _remembered_verdict(exchange, grown=None, exact=True, focus=None):

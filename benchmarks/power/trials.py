@@ -1,11 +1,11 @@
 """One default run on one planted subject."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from unittest.mock import patch
 
-from benchmarks.power.memory import fit_once
 from conformance.protocol import OUTPUT_FEATURES
-from conformance.run import run
+from conformance.run import run, stages
 from conformance.subject import FunctionSubject
 from tests.planted import FAULTS, VARIANTS
 from tests.planted.blind import ROUNDS
@@ -42,21 +42,27 @@ def planted_subject(name: str, predictions_only: bool = False) -> FunctionSubjec
             each for each in planted.describe()["features"] if each not in _SHOWN_BY_OUTPUTS
         ]
         planted = SUBJECTS[name](features=features)
-    fit = partial(fit_once, name, planted) if name in VARIANTS else planted.fit
-    return FunctionSubject(fit, planted.describe())
+    return FunctionSubject(planted.fit, planted.describe())
+
+
+def _without_repeats(job: Job):
+    """Every seed sends the same large tables, so a legal variant meets them on seed 0 alone."""
+    is_repeat = job.name in VARIANTS and job.seed > 0
+    return patch.multiple(stages, LADDERS=(), SERIES=()) if is_repeat else nullcontext()
 
 
 def carry_out(job: Job, level: str = "default") -> Result:
     """A run on a fault ends with the stage that catches it; one on a legal variant runs in full."""
     fitting = set(getattr(SUBJECTS[job.name], "clauses", ()))
-    report = run(
-        planted_subject(job.name, job.predictions_only),
-        seed=job.seed,
-        level=level,
-        until=lambda failed: (
-            bool(failed) if job.predictions_only else not fitting.isdisjoint(failed)
-        ),
-    )
+    with _without_repeats(job):
+        report = run(
+            planted_subject(job.name, job.predictions_only),
+            seed=job.seed,
+            level=level,
+            until=lambda failed: (
+                bool(failed) if job.predictions_only else not fitting.isdisjoint(failed)
+            ),
+        )
     clauses = tuple(dict.fromkeys(finding.clause for finding in report.findings))
     own = [finding for finding in report.findings if finding.clause in fitting and finding.request]
     smallest = min(own, key=lambda finding: len(finding.request["y"]), default=None)

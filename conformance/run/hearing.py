@@ -13,6 +13,7 @@ from conformance.findings import Cause, Finding, FixtureStatus
 from conformance.fixtures import Fixture, load_fixture, mismatch
 from conformance.judges.verdict import Fault
 from conformance.protocol import Request, wanting_everything
+from conformance.requests.sizes import size_of
 from conformance.subject import SubjectFailure
 from conformance.triage.entry import Entry
 from conformance.triage.ledger import Ledger
@@ -60,17 +61,21 @@ class Hearing:
     def hear_if_in_time(
         self, trial: Trial, always: bool = False, may_refuse: bool = False
     ) -> float:
-        """How long the subject took; for ever if it ran out of time, which is then no fault.
+        """How long the subject took; for ever if it ran out of time on a large table.
 
+        That is no fault. With ``may_refuse`` neither is an error, nor a wait on a small table.
         With ``always``, a fault is traced however often it has been, unless it is everywhere.
-        With ``may_refuse``, an error counts as "unsupported".
         """
         examiner, cost = self.examiner, self.examiner.cost
         if not examiner.may_send(trial.request):
             return 0
         outcome = self.attempt(trial)
         failure = examiner.last_failure
-        if failure is not None and failure.kind == "hang":
+        if (
+            failure is not None
+            and failure.kind == "hang"
+            and (may_refuse or size_of(trial.request))
+        ):
             examiner.cost = cost  # It is no failure, so it brings the end of the run no nearer.
             return math.inf
         if failure is not None and failure.kind == "error" and may_refuse:

@@ -1,12 +1,14 @@
 """Sends the mixed tables, for as long as the subject keeps up."""
 
+from itertools import takewhile
+
 from conformance.checks.trial import Trial
 from conformance.requests.mixtures import mixtures
 from conformance.requests.mixtures.series import Series
 from conformance.run.hearing import Hearing
 
-#: The quick level stops at tables of this many cells.
-_QUICK_CELLS = 40
+#: The quick level stops at tables of this many rows.
+_QUICK_ROWS = 9
 
 #: The seconds that a subject may take over one deal of a series.
 _PATIENCE = 60
@@ -28,9 +30,10 @@ def hear_series(hearing: Hearing, series: Series, seed: int, level: str) -> None
 def _hear_deal(hearing: Hearing, series: Series, deal: int, level: str) -> bool:
     """Whether the subject kept up."""
     examiner, seconds = hearing.examiner, 0.0
-    for request in examiner.in_turn(mixtures(examiner.description, series, deal)):
-        if level == "quick" and len(request["x"]) * len(request["predictors"]) > _QUICK_CELLS:
-            break
+    tables = mixtures(examiner.description, series, deal)
+    if level == "quick":
+        tables = takewhile(lambda request: len(request["x"]) <= _QUICK_ROWS, tables)
+    for request in examiner.in_turn(tables):
         seconds += hearing.hear_if_in_time(Trial("tree", request))
         if seconds > _PATIENCE:
             limit = f"{series.name} from {len(request['x']):,} rows"
