@@ -75,6 +75,7 @@ def test_the_readme_explains_every_required_convention():
 def test_the_answers_are_just_those_that_the_free_choices_give(fixture):
     description = Oracle(fixture.requires.conventions).describe()
     replies = list(legal_replies(fixture.request, fixture.requires.conventions))
+    replies.append(Oracle({"unrouted": "stay"} | fixture.requires.conventions).fit(fixture.request))
     for reply in replies:
         assert mismatch(fixture, reply, description) == []
     for answer in fixture.answers:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from conformance.fixtures import load_fixtures
 from tests.oracle import CONVENTIONS, Oracle
 from tests.planted import FAULTS, VARIANTS, requests
 
@@ -29,7 +30,11 @@ CLAUSES = {
     "subject": "answers protocol",
 }
 ORDINARY = [*requests.corner_requests(), *map(requests.ordinary_request, range(600))]
-POOLS = {"size": requests.large_requests(), "numbers": requests.extreme_requests()}
+POOLS = {
+    "size": requests.large_requests(),
+    "numbers": requests.extreme_requests(),
+    "known_mistakes": [fixture.request for fixture in load_fixtures()],
+}
 
 
 def pool(topic):
