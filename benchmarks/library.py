@@ -108,7 +108,7 @@ def _tree_seconds(fit: Fit) -> dict[str, float]:
         return {
             "Pruning": seconds(lambda: replace(model).sequence),
             "Summary": seconds(lambda: str(replace(model).summary())),
-            "Saving": seconds(lambda: model.save(path)),
+            "Saving": seconds(lambda: replace(model).save(path)),
             "Loading": seconds(lambda: reference_cart.load(path)),
         }
 
