@@ -141,12 +141,14 @@ class ProcessSubject(Subject):
         self.command, self.timeout = list(command), timeout
         self._process: LineProcess | None = None
         self._limit = 0
+        self._works_ahead = True
         self._ahead: Request | None = None
         self._early: deque[tuple[Request, Reply | SubjectFailure]] = deque(maxlen=_KEPT_REPLIES)
         self.description = self._start()
 
     def send_ahead(self, request: Request) -> None:
-        if self._process is not None and self._ahead is None:
+        """Not once such a request has cost a process: one never asked for goes uncounted."""
+        if self._process is not None and self._ahead is None and self._works_ahead:
             self._send(self._numbered(request))
             self._ahead = request
 
@@ -158,6 +160,7 @@ class ProcessSubject(Subject):
                 self._early.append((ahead, self._reply_to(ahead)))
             except SubjectFailure as failure:
                 self._early.append((ahead, failure))
+                self._works_ahead = not self.was_lost
         places = [place for place, (sent, _) in enumerate(self._early) if sent is request]
         if not places:
             return super().ask(request)

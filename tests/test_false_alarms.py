@@ -7,9 +7,10 @@ import pytest
 from conformance import judge, serve
 from conformance.checks.determinism import instability
 from conformance.protocol import features_of
-from conformance.requests.edits import changed, make_request
+from conformance.requests.edits import changed, make_request, with_settings
 from conformance.run import run
 from conformance.subject import FunctionSubject, SubjectFailure
+from tests.oracle import Oracle
 
 
 class SlowOnLargeTables(FunctionSubject):
@@ -57,6 +58,26 @@ def test_an_error_on_an_unusual_setting_is_a_refusal():
     report = run(subject, level="quick")
     assert (report.findings, report.exit_status) == ([], 0)
     assert sum(report.unsupported.values()) >= 2
+
+
+def test_sizes_by_weight_are_not_judged_in_other_units():
+    oracle = Oracle({"sizes": "weight"}, ["gini", "least_squares", "weights", "nodes"])
+
+    def fit(request):  # It has no size limits, so it splits a node however light.
+        return oracle.fit(with_settings(request, min_split=0, min_leaf=0))
+
+    report = run(FunctionSubject(fit, oracle.describe()), clauses=["numeric.scale"])
+    assert (report.findings, report.exit_status) == ([], 0)
+
+
+def test_predictions_may_follow_a_surrogate_that_only_rounding_keeps():
+    columns = [[0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5], [0, 0, 0, 0, 0, 4, 0, 2, 1, 0, 3]]
+    request = make_request("gini", columns, [0] * 6 + [1, 1, 0, 0, 0], max_surrogates=1)
+    request, reply = changed(request, queries=[[None, 1], [None, 2]]), {"predictions": [0, 1]}
+    description = {"features": ["gini", "missing", "surrogates"]}
+    assert judge(request, reply, description) == []
+    (finding,) = judge(with_settings(request, max_surrogates=0), reply, description)
+    assert finding.clause == "missing.route"
 
 
 def test_levels_may_be_listed_in_any_order_each_time():

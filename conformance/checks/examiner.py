@@ -6,6 +6,7 @@ from itertools import chain, pairwise
 from time import perf_counter
 
 from conformance.protocol import Description, Reply, Request, features_of, keeps_promises
+from conformance.requests.scales import has_extreme_weights
 from conformance.subject import Subject, SubjectFailure
 from reference_cart.settings import Conventions
 
@@ -78,7 +79,12 @@ class Examiner:
         return keeps_promises(request) and features_of(request) <= self.offered
 
     def may_send(self, request: Request) -> bool:
-        """Whether the subject declares all that the request needs, and may well answer."""
+        """Whether the subject declares all that the request needs, and may well answer.
+
+        Where sizes count weight, the unit of the weights is no longer a matter of scale alone.
+        """
+        if self.conventions.sizes == "weight" and has_extreme_weights(request):
+            return False
         features = features_of(request)
         return features <= self.offered and not any(
             self._cost_of[feature] >= _COST_OF_GIVING_UP_A_FEATURE and not self.answered[feature]

@@ -113,8 +113,9 @@ def started(choice: Choice, preload: str, meanwhile: Iterable[object] = ()) -> I
 
 
 def _take_steps(steps: Iterable[object], is_over: Event) -> None:
-    if not is_over.is_set():
-        any(is_over.is_set() for _ in steps)
+    for _ in () if is_over.is_set() else steps:
+        if is_over.is_set():
+            break
 
 
 def shell_line(arguments: Sequence[str]) -> str:

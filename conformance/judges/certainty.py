@@ -13,7 +13,7 @@ from reference_cart.grow import grow, surrogates_wanted
 from reference_cart.sample import Sample
 from reference_cart.search.subsets import FEW_LEVELS
 from reference_cart.splits import NO_SIDE, sides
-from reference_cart.tree import descend, destinations
+from reference_cart.tree import descend, destinations, visits
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +45,15 @@ class Certainty:
         columns = table.x[:, table.is_categorical].T
         return any(len(np.unique(column)) > FEW_LEVELS for column in columns)
 
-    def strays(self, x: Array, cases: Array, at_threshold_too: bool) -> tuple[Array, Array]:
-        """The cases, and the nodes, at which a case's side is not fixed by the split itself."""
+    def strays(self, x: Array, cases: Array) -> tuple[Array, Array]:
+        """The cases, and the nodes, at which a case's side is free, or is too close to call."""
         tree = self.evidence.tree
-        cases, nodes = map(np.concatenate, zip(*descend(tree, x, cases), strict=True))
+        cases, nodes = visits(tree, x, cases)
         values, thresholds = x[cases, tree.split.predictor[nodes]], tree.split.threshold[nodes]
         is_stray = sides(tree.split, nodes, x, cases) == NO_SIDE
         if self.evidence.sample.conventions.missing == "learned_side":
             is_stray &= ~(np.isnan(values) & self.evidence.has_missing[nodes])
-        if at_threshold_too:
-            is_stray |= np.isclose(values, thresholds, rtol=self.evidence.tolerance.ulps(1), atol=0)
+        is_stray |= np.isclose(values, thresholds, rtol=self.evidence.tolerance.ulps(1), atol=0)
         is_stray &= ~tree.is_terminal[nodes]
         for node in np.unique(nodes[is_stray & np.isnan(values)]).tolist():
             lost = is_stray & np.isnan(values) & (nodes == node)
@@ -81,5 +80,5 @@ class Certainty:
         is_fixed = is_single[destinations(evidence.tree, x)]
         for cases, nodes in descend(evidence.tree, x, everyone):
             is_fixed[cases[self.is_open[nodes]]] = False
-        is_fixed[self.strays(x, everyone, at_threshold_too=True)[0]] = False
+        is_fixed[self.strays(x, everyone)[0]] = False
         return is_fixed

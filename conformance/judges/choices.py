@@ -14,8 +14,8 @@ from reference_cart.members import Members
 from reference_cart.nodes import Nodes, measure
 from reference_cart.sample import Sample
 from reference_cart.search.blocks import Block
-from reference_cart.search.candidates import Family, candidates
-from reference_cart.search.objectives import association_in, improvement_in
+from reference_cart.search.candidates import Family, candidates, highest_scores
+from reference_cart.search.objectives import Association, association_in, improvement_in
 from reference_cart.search.subsets import OrderedLevels
 from reference_cart.search.surrogates import best_surrogates
 from reference_cart.splits import LEFT, NO_SIDE, RIGHT, Splits, sides
@@ -168,6 +168,18 @@ def follow_surrogates(choices: Choices, split: Splits, rows: Array, side: Array)
         seen = column[: len(cases)][~np.isnan(rows[: len(cases), split.predictor[0]])]
         placed = sides(surrogate, np.zeros(len(lost), int), rows, lost)
         side[lost] = np.where(_is_free(column[lost], seen, surrogate), EITHER, placed)
+    if count < surrogates_wanted(sample):
+        doubtful = _of_no_association(objective, split, tie)
+        side[(side == NO_SIDE) & ~np.isnan(rows[:, doubtful]).all(axis=1)] = EITHER
+
+
+def _of_no_association(objective: Association, split: Splits, tie: float) -> Array:
+    """The predictors whose best association is zero, which rounding can lift above it."""
+    others = np.delete(np.arange(len(objective.sample.table.predictors)), split.predictor[0])
+    if not len(others):
+        return others
+    highest = highest_scores(objective, 0 * others, others).score.astype(float)
+    return others[np.abs(highest) <= tie]
 
 
 def _is_free(values: Array, seen: Array, surrogate: Splits) -> Array:

@@ -1,4 +1,7 @@
-"""Where a case may end in a pruned tree, whichever free choices the tree made."""
+"""Where a case may end in a pruned tree, whichever free choices the tree made.
+
+A node is *open* if a free choice, such as a tie, decides its children.
+"""
 
 from dataclasses import dataclass
 
@@ -22,7 +25,7 @@ class Ends:
     #: ``[α, visit]``: whether the case may end at this node, or in a branch that is not fixed.
     here: Array
     anywhere_below: Array
-    #: ``[α]``: false where a split that the reference may have missed could survive.
+    #: ``[α]``: whether these are all the ends, as no split that the reference missed can survive.
     are_known: Array
 
 
@@ -58,12 +61,13 @@ def _strength_bounds(pruning: Pruning, certainty: Certainty | None) -> tuple[Arr
         return pruning.strengths, pruning.strengths
     tree = pruning.evidence.tree
     risks = pruning.evidence.nodes.risk.astype(float) * ~below(tree, certainty.is_open)
+    # With no risk below it, a split saves all. It saves none if its whole risk stays behind.
     useless, perfect = prune(tree, risks, risks * certainty.is_open), prune(tree, risks)
     return useless.alphas[useless.cut_from], perfect.alphas[perfect.cut_from]
 
 
 def _is_lost(certainty: Certainty, x: Array, cases: Array, passing: Array, at: Array) -> Array:
     """The visits after which a free choice decides where the case goes."""
-    strays, nodes = certainty.strays(x, cases, at_threshold_too=True)
+    strays, nodes = certainty.strays(x, cases)
     is_stray = np.isin(at * len(x) + passing, nodes * len(x) + strays)
     return np.logical_or(is_stray, certainty.is_open[at] & certainty.evidence.is_inner[at])

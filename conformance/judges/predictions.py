@@ -66,11 +66,12 @@ def pruned_predictions_are_possible(
     """Each query has the prediction of some node at which a best subtree could leave it."""
     queries, alphas = np.arange(len(exchange.queries)), np.array([alpha])
     ends = possible_ends(pruning, certainty, exchange.queries, queries, alphas, alphas)
-    if not ends.are_known[0]:
+    is_free = np.isin(queries, ends.cases[ends.anywhere_below[0]])
+    if not ends.are_known[0] or is_free.all():
         return Verdict()
     given = np.array(exchange.reply["predictions"])[ends.cases]
     fits = ends.here[0] & _may_predict(certainty.evidence, ends.nodes, given)
-    wrong = np.setdiff1d(queries, ends.cases[fits | ends.anywhere_below[0]])
+    wrong = np.setdiff1d(queries[~is_free], ends.cases[fits])
     if not len(wrong):
         return Verdict.on("prune.subtree")
     message = "the predictions are not those of the best subtree for this α"

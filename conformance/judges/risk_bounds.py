@@ -11,13 +11,13 @@ from reference_cart.formulas.arithmetic import Array
 from reference_cart.nodes import losses
 from reference_cart.sample import Sample
 
-#: The Brier score of a case whose class was ruled out.
+#: The Brier score of a prediction that is certain of a wrong class.
 _WORST_BRIER = 2
 
 
 def risk_bounds(
     pruning: Pruning,
-    held_out: Sample,
+    scored: Sample,
     cases: Array,
     low_alphas: Array,
     high_alphas: Array,
@@ -25,11 +25,12 @@ def risk_bounds(
 ) -> Array:
     """The least and greatest Σ mass × loss of the subtrees between each low and high α.
 
+    ``cases`` are the held-out ones of ``scored``.
     With ``certainty``, the tree is the reference's and stands in for the subject's.
     """
-    evidence, x = pruning.evidence, held_out.table.x
+    evidence, x = pruning.evidence, scored.table.x
     ends = possible_ends(pruning, certainty, x, cases, low_alphas, high_alphas)
-    responses = held_out.table.y[ends.cases]
+    responses = scored.table.y[ends.cases]
     least, greatest = _loss_bounds(evidence, ends.nodes, responses)
     least, greatest = np.where(ends.here, least, np.inf), np.where(ends.here, greatest, 0)
     if ends.anywhere_below.any():
@@ -41,7 +42,7 @@ def risk_bounds(
     lower, upper = np.full(shape, np.inf), np.zeros(shape)
     np.minimum.at(lower.T, ends.cases, least.T)
     np.maximum.at(upper.T, ends.cases, greatest.T)
-    masses = held_out.masses[cases].astype(float)
+    masses = scored.masses[cases].astype(float)
     bounds = np.stack([lower[:, cases] @ masses, upper[:, cases] @ masses])
     return np.where(ends.are_known, bounds, np.array([[0], [np.inf]]))
 

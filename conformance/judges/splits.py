@@ -67,11 +67,12 @@ def _child_counts(evidence: Evidence, clause: str, among: Array) -> Opinion:
 
 
 def threshold_is_inclusive(evidence: Evidence) -> Opinion:
-    """A value at the threshold goes with the low ones."""
+    """A value at the threshold goes with the low ones. In a pure node it makes no difference."""
+    matters = evidence.is_inner & ~evidence.nodes.is_pure
     return Opinion(
         "split.inclusive",
         NOT_INCLUSIVE,
-        applies=evidence.is_inner & np.isfinite(evidence.tree.split.threshold),
+        applies=matters & np.isfinite(evidence.tree.split.threshold),
         wrong=evidence.is_strict,
         details=lambda node: (
             _chose(evidence, node),

@@ -31,6 +31,10 @@ def extreme_scale(request: Request) -> str | None:
     return None
 
 
+def has_extreme_weights(request: Request) -> bool:
+    return _weight_unit(request) != 1
+
+
 def on_ordinary_scale(request: Request) -> Request:
     """Extreme predictors become their ranks; offsets and extreme units are taken out."""
     for column in _extreme_columns(request):

@@ -4,14 +4,12 @@ import math
 from random import Random
 
 from conformance.checks.trial import Trial
-from conformance.protocol import CRITERIA, Request, outputs_of
+from conformance.protocol import Request, outputs_of
 from conformance.requests.edits import changed
 from conformance.requests.probes import Ladder
 from conformance.requests.queries import with_queries
-from conformance.requests.scales import extreme_scale
 from conformance.run.hearing import Hearing
 from conformance.triage.simpler import keeping_only
-from reference_cart.settings import CLASSIFICATION_CRITERIA
 
 #: A subject that takes this many seconds on one rung of a ladder is not sent the next.
 _SLOW = {"quick": 0.0, "default": 1.0, "nightly": 20.0}
@@ -40,30 +38,20 @@ def _hear_rung(hearing: Hearing, ladder: Ladder, criterion: str, rung: int) -> f
     longest, tables = 0.0, ladder.tables(criterion, rung, Random(rung))
     offered = (_as_offered(request, hearing.examiner.offered) for request in tables)
     for request in hearing.examiner.in_turn(offered):
-        longest = max(longest, _hear_large(hearing, request, ladder.may_refuse))
+        trial = Trial("tree", request)
+        longest = max(
+            longest, hearing.hear_if_in_time(trial, always=True, may_refuse=ladder.may_refuse)
+        )
         if longest == math.inf:
             break
     return longest
 
 
-def _hear_large(hearing: Hearing, request: Request, may_refuse: bool) -> float:
-    """How long the subject took; for ever, if it ran out of time."""
-    by_weight = hearing.examiner.conventions.sizes == "weight" and request["weights"] is not None
-    if by_weight and extreme_scale(request):
-        return 0
-    return hearing.hear_if_in_time(Trial("tree", request), always=True, may_refuse=may_refuse)
-
-
 def _criteria_for(ladder: Ladder, offered: frozenset[str]) -> list[str]:
-    """The ladder's own criteria; failing those, whichever the subject has that will do."""
+    """The ladder's own criteria; failing those, the first of its stand-ins that the subject has."""
     if own := [criterion for criterion in ladder.criteria if criterion in offered]:
         return own
-    kinds = (
-        CLASSIFICATION_CRITERIA
-        if ladder.name == "many classes" or "costs" in ladder.needs
-        else CRITERIA
-    )
-    return [criterion for criterion in kinds if criterion in offered][:1]
+    return [criterion for criterion in ladder.stand_ins if criterion in offered][:1]
 
 
 def _as_offered(request: Request, offered: frozenset[str]) -> Request:

@@ -13,7 +13,7 @@ from conformance.findings import Cause, Finding, FixtureStatus
 from conformance.fixtures import Fixture, load_fixture, mismatch
 from conformance.judges.verdict import Fault
 from conformance.protocol import Request, wanting_everything
-from conformance.requests.sizes import size_of
+from conformance.requests.sizes import is_quick_work
 from conformance.subject import SubjectFailure
 from conformance.triage.entry import Entry
 from conformance.triage.ledger import Ledger
@@ -37,6 +37,8 @@ class Hearing:
     unsupported: Counter[str] = field(default_factory=Counter)
     fixtures: dict[str, FixtureStatus] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    #: The large tables on which the subject ran out of time.
+    timed_out: list[Request] = field(default_factory=list)
     _previous: tuple[Request, ...] = ()
 
     def attempt(self, trial: Trial, exact: bool = False) -> Outcome:
@@ -63,7 +65,7 @@ class Hearing:
     ) -> float:
         """How long the subject took; for ever if it ran out of time on a large table.
 
-        That is no fault. With ``may_refuse`` neither is an error, nor a wait on a small table.
+        That is no fault. With ``may_refuse``, neither is an error.
         With ``always``, a fault is traced however often it has been, unless it is everywhere.
         """
         examiner, cost = self.examiner, self.examiner.cost
@@ -71,12 +73,9 @@ class Hearing:
             return 0
         outcome = self.attempt(trial)
         failure = examiner.last_failure
-        if (
-            failure is not None
-            and failure.kind == "hang"
-            and (may_refuse or size_of(trial.request))
-        ):
+        if failure is not None and failure.kind == "hang" and not is_quick_work(trial.request):
             examiner.cost = cost  # It is no failure, so it brings the end of the run no nearer.
+            self.timed_out.append(trial.request)
             return math.inf
         if failure is not None and failure.kind == "error" and may_refuse:
             outcome = Outcome({"unsupported": failure.message})

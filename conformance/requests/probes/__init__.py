@@ -25,6 +25,7 @@ class Ladder:
     nightly_rungs: tuple[int, ...]
     needs: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ("gini", "least_squares")
+    stand_ins: tuple[str, ...] = CRITERIA
     #: Whether an error is taken for a refusal, so that only a wrong answer is a fault.
     may_refuse: bool = False
 
@@ -54,6 +55,7 @@ LADDERS = (
         (12, 17, 40, 300),
         (1000,),
         criteria=CLASSIFICATION_CRITERIA,
+        stand_ins=(),
     ),
     Ladder(
         "unordered levels",
@@ -139,6 +141,7 @@ LADDERS = (
         (),
         ("costs",),
         ("gini",),
+        CLASSIFICATION_CRITERIA,
         may_refuse=True,
     ),
     Ladder(
