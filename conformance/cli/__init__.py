@@ -63,6 +63,7 @@ def main() -> None:
         with interrupt_on_signals():
             app(prog_name="cart-conformance")
     except SystemExit as ending:
+        gc.freeze()  # Spares the last collection, which would walk all that was imported.
         if ending.code != _INTERRUPTED:
             raise
         _fail("Interrupted.")

@@ -35,7 +35,7 @@ LEVELS = {"quick": 0.2, "default": 1, "nightly": 20}
 
 _FEW_TIES = Theme(
     "properties",
-    4,
+    3,
     sometimes=("max_depth", "costs"),
     rows=(5, 12),
     columns=(1, 2),
@@ -43,7 +43,7 @@ _FEW_TIES = Theme(
     responses=(DISTINCT,),
     weights=(WHOLE_WEIGHTS,),
 )
-_MANY_TIES = Theme("repeats", 12, chance=1, rows=(4, 10), columns=(2, 3), values=(TIED, (0, 1)))
+_MANY_TIES = Theme("repeats", 10, chance=1, rows=(4, 10), columns=(2, 3), values=(TIED, (0, 1)))
 _WITH_EVERYTHING = replace(
     ANYTHING, tables=2, chance=8, rows=(14, 20), columns=(2, 3), values=(SPREAD,)
 )

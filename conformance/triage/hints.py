@@ -38,6 +38,8 @@ def hints_for(
         return hints
     before = _verdict(request, conventions, reply, sighting.grown)
     for hint, reading in _readings(request, conventions).items():
+        if fault.message in _messages(_verdict(*reading, reply, sighting.grown, focus=fault)):
+            continue
         after = _verdict(*reading, reply, sighting.grown)
         if _clears(fault, before, after) and _holds_for(hint, request, witnesses, conventions):
             hints.append(hint)
@@ -75,12 +77,16 @@ def _holds_for(
 
 
 def _verdict(
-    request: Request, conventions: Conventions, reply: Reply, grown: Reply | None = None
+    request: Request,
+    conventions: Conventions,
+    reply: Reply,
+    grown: Reply | None = None,
+    focus: Fault | None = None,
 ) -> Verdict:
     unpruned = (
         None if grown is None else Exchange(with_settings(request, alpha=None), grown, conventions)
     )
-    return judge_reply(Exchange(request, reply, conventions), unpruned, exact=False)
+    return judge_reply(Exchange(request, reply, conventions), unpruned, exact=False, focus=focus)
 
 
 def _messages(verdict: Verdict) -> set[str]:
