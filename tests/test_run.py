@@ -40,6 +40,10 @@ def test_a_legal_variant_raises_no_alarm(name):
     assert (report.findings, report.exit_status) == ([], 0)
 
 
+def test_a_legal_variant_is_measured_on_a_later_seed():
+    assert carry_out(Job("gini-black-box", seed=1), level="quick").clauses == ()
+
+
 @pytest.mark.parametrize("name", ONE_PER_CLAUSE)
 def test_a_fault_is_filed_under_a_fitting_clause_and_shrunk(name):
     result = carry_out(Job(name, seed=0))

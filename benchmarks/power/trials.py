@@ -2,10 +2,11 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from unittest.mock import patch
 
 from conformance.protocol import OUTPUT_FEATURES
-from conformance.run import run, stages
+from conformance.run import run
 from conformance.subject import FunctionSubject
 from tests.planted import FAULTS, VARIANTS
 from tests.planted.blind import ROUNDS
@@ -48,6 +49,7 @@ def planted_subject(name: str, predictions_only: bool = False) -> FunctionSubjec
 def _without_repeats(job: Job):
     """Every seed sends the same large tables, so a legal variant meets them on seed 0 alone."""
     is_repeat = job.name in VARIANTS and job.seed > 0
+    stages = import_module("conformance.run.stages")
     return patch.multiple(stages, LADDERS=(), SERIES=()) if is_repeat else nullcontext()
 
 
