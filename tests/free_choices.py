@@ -30,7 +30,8 @@ class Scripted(LastOfTies):
         return split.improvement > 0 or self.decide((node, "split"), [True, False])
 
     def default_side(self, node):
-        if not any(None in row for row in self.request["x"]):
+        may_meet_new_level = self.settings["folds"] and node.split.left_levels
+        if not may_meet_new_level and not any(None in row for row in self.request["x"]):
             return super().default_side(node)
         return self.decide((node, "side"), ["left", "right"])
 

@@ -218,3 +218,33 @@ class ImportanceFromRoundedGains(Oracle):
             weight = node.tally.weight / self.weight_unit
             primary = node.split.predictor, single_precision_gain(self, node, node.split) / weight
         return [primary, *others]
+
+
+class UnroutedHeldOutCasesLoseNothing(Oracle):
+    """Charges no loss for a held-out case that meets a split which cannot place it."""
+
+    clauses = ("validate.folds", "validate.test-set")
+
+    def losses(self, root, case, steps):
+        path = self.held_out_path(root, case)
+        lost = [node for node in path[:-1] if self.side(node.split, case.values) is None]
+        return [
+            loss * all(self.is_terminal(node, step) for node in lost)
+            for loss, step in zip(super().losses(root, case, steps), steps, strict=True)
+        ]
+
+
+class StandardErrorOfNegativeVariance(Oracle):
+    """Takes a variance as the mean square less the squared mean, which can round below zero."""
+
+    clauses = ("subject.answers",)
+
+    def standard_error(self, masses, losses, risk):
+        square = sum(mass * loss * loss for mass, loss in zip(masses, losses, strict=True))
+        return math.sqrt((square - risk * risk) / len(losses))
+
+    def fit(self, request):
+        try:
+            return super().fit(request)
+        except ValueError as reason:
+            return {"id": request.get("id"), "error": str(reason)}
