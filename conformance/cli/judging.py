@@ -108,7 +108,7 @@ def replay(
 
 
 def _drawn_ahead(seed: int, level: Level) -> Iterator[object]:
-    from conformance.run.stages import draw_ahead
+    from conformance.run.searching import draw_ahead
 
     yield from draw_ahead(seed, level.value)
 

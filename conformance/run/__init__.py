@@ -9,7 +9,8 @@ from conformance.findings import Finding, Report
 from conformance.fixtures import load_fixture, load_fixtures
 from conformance.run.hearing import Hearing
 from conformance.run.results import report_of
-from conformance.run.stages import LEVELS, Stage, hear_fixtures, stages
+from conformance.run.searching import LEVELS
+from conformance.run.stages import Stage, hear_fixtures, stages
 from conformance.subject import CannotStart, Subject
 from conformance.triage.ledger import Ledger
 

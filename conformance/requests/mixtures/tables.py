@@ -1,4 +1,4 @@
-"""The cases of a mixed table: columns of many kinds, and a response that partly follows them."""
+"""The parts of a mixed table: columns of many kinds, and a response that partly follows them."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
