@@ -12,6 +12,9 @@ WITHOUT_TREE = tuple(
 HELD_OUT = ("validate.test-set", "validate.folds", "validate.select")
 FOLDS = ("validate.folds", "validate.select")
 PRUNING = ("prune.sequence", "prune.subtree")
+ROUTING = ("missing.route", "predict.route")
+SURROGATE = ("surrogate.best", "surrogate.association")
+SURROGATE_USE = (*SURROGATE, "missing.route", "importance.sum")
 # A node that holds the wrong cases, or the wrong masses, is wrong in all that it reports.
 TOTALS = (
     *SCORE,

@@ -20,10 +20,9 @@ from tests.planted.base import (
     declare,
     patched,
 )
-from tests.planted.blind.groups import FOLDS, HELD_OUT, PRUNING, UNSEEN, WITHOUT_TREE
+from tests.planted.blind.groups import FOLDS, HELD_OUT, PRUNING, SURROGATE_USE, UNSEEN, WITHOUT_TREE
 from tests.planted.requests import column_of, make_request
 
-SURROGATE = ("surrogate.best", "surrogate.association", "missing.route", "importance.sum")
 ROUTING = (
     "missing.route",
     "split.binary",
@@ -506,7 +505,7 @@ class NegativeLeafValuesClipped(Oracle):
 class TwoValuedSurrogatesLostBelowRoot(Oracle):
     """Below the root, offers no surrogate from a continuous predictor with two values left."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def best_surrogate(self, node, predictor, routed):
         if (
@@ -530,7 +529,7 @@ class TwoValuedSurrogatesLostBelowRoot(Oracle):
 class SurrogatesFromFirstColumns(Oracle):
     """Looks for surrogates among the first 32 other predictors alone."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def surrogate_predictors(self, node):
         return super().surrogate_predictors(node)[:32]

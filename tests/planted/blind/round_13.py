@@ -12,10 +12,16 @@ from itertools import accumulate, pairwise
 from tests.oracle import Oracle
 from tests.oracle.records import Tally, share
 from tests.planted.base import SCORE, SEARCH, Ranked, declare, patched
-from tests.planted.blind.groups import FOLDS, HELD_OUT, PRUNING, TOTALS, UNSEEN, WITHOUT_TREE
+from tests.planted.blind.groups import (
+    FOLDS,
+    HELD_OUT,
+    PRUNING,
+    SURROGATE_USE,
+    TOTALS,
+    UNSEEN,
+    WITHOUT_TREE,
+)
 from tests.planted.requests import column_of, make_request
-
-SURROGATE = ("surrogate.best", "surrogate.association", "missing.route", "importance.sum")
 
 
 class PresenceSplitEndsAtLargestValue(Oracle):
@@ -436,7 +442,7 @@ class SmallLeavesBorrowProbabilities(Oracle):
 class SurrogateThresholdAtUpperValue(Oracle):
     """Keeps the value above a surrogate's gap as its threshold, so that value changes sides."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def best_surrogate(self, node, predictor, routed):
         split = super().best_surrogate(node, predictor, routed)
@@ -480,7 +486,7 @@ class PresentShareBoundsTheGain(Oracle):
 class SurrogateShortlistInherited(Oracle):
     """Where a child splits on its parent's predictor, tries only the parent's surrogates again."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def load(self, request):
         super().load(request)

@@ -12,10 +12,16 @@ from statistics import median_low
 from tests.oracle import Oracle
 from tests.oracle.records import share
 from tests.planted.base import SCORE, SEARCH, FewerCandidates, Misread, SortedLevels, declare
-from tests.planted.blind.groups import FOLDS, HELD_OUT, PRUNING, TOTALS, UNSEEN, WITHOUT_TREE
+from tests.planted.blind.groups import (
+    FOLDS,
+    HELD_OUT,
+    PRUNING,
+    SURROGATE_USE,
+    TOTALS,
+    UNSEEN,
+    WITHOUT_TREE,
+)
 from tests.planted.requests import column_of, make_request
-
-SURROGATE = ("surrogate.best", "surrogate.association", "missing.route", "importance.sum")
 
 
 class LearnedSideStillPenalised(Oracle):
@@ -39,7 +45,7 @@ class LearnedSideStillPenalised(Oracle):
 class SurrogateMinimumByWeight(Oracle):
     """Declares two cases each way for a surrogate, but asks for a weight of two."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
     conventions = declare(surrogate_min_cases=2)
 
     def votes(self, predictor, routed):
@@ -214,7 +220,7 @@ class ColumnsRenumberedPastConstants(Oracle):
 
     clauses = (
         *("split.binary", "split.midpoint", "split.subset", "split.min-leaf", "subject.protocol"),
-        *("predict.route", *TOTALS, *SURROGATE),
+        *("predict.route", *TOTALS, *SURROGATE_USE),
     )
 
     def load(self, request):
@@ -326,7 +332,7 @@ class DeviationOmitsMedianTerm(Oracle):
 class ClassTotalsWithPseudoCount(Oracle):
     """Guards the division of a prior by N_j by adding one to every class's total."""
 
-    clauses = (*TOTALS, *PRUNING, *HELD_OUT, *SURROGATE, "numeric.scale")
+    clauses = (*TOTALS, *PRUNING, *HELD_OUT, *SURROGATE_USE, "numeric.scale")
 
     def class_factors(self, cases, priors):
         first = cases[0]
@@ -447,7 +453,7 @@ class QueriesLabelledFromProbabilities(Oracle):
 class ReversalCarriedToLaterSurrogates(Oracle):
     """Does not clear its flag after a reversed surrogate, so the later ones are reversed too."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def find_surrogates(self, node):
         surrogates = super().find_surrogates(node)
@@ -474,7 +480,7 @@ class FilledValuesPersist(Oracle):
 
     clauses = (
         *("missing.improvement", "split.midpoint", "split.min-leaf", "split.binary", "stop.size"),
-        *(*TOTALS, *SURROGATE, *FOLDS),
+        *(*TOTALS, *SURROGATE_USE, *FOLDS),
     )
 
     def partition(self, node):
@@ -507,7 +513,7 @@ class FilledValuesPersist(Oracle):
 class PredictorOffersSeveralSurrogates(Oracle):
     """Lists each cut that beats a predictor's best so far, without taking out the one before."""
 
-    clauses = (*SURROGATE, "subject.protocol")
+    clauses = (*SURROGATE_USE, "subject.protocol")
 
     def find_surrogates(self, node):
         routed = self.routed_by_primary(node)
@@ -664,7 +670,7 @@ class SquaredSumsOverflow(Oracle):
 class SurrogateMarginInAbsoluteWeight(Oracle):
     """Without priors, wants a surrogate to beat the majority rule by a weight of 1e-6."""
 
-    clauses = ("numeric.scale", *SURROGATE)
+    clauses = ("numeric.scale", *SURROGATE_USE)
 
     def association(self, agreeing, left, right):
         margin = agreeing - max(left, right)

@@ -19,11 +19,8 @@ from tests.planted.base import (
     declare,
     patched,
 )
-from tests.planted.blind.groups import PRUNING, TOTALS, UNSEEN
+from tests.planted.blind.groups import PRUNING, ROUTING, SURROGATE, TOTALS, UNSEEN
 from tests.planted.requests import column_of, make_request
-
-SURROGATE = ("surrogate.best", "surrogate.association")
-ROUTING = ("missing.route", "predict.route")
 
 
 class ExhaustedPredictorBarredEverywhere(Oracle):

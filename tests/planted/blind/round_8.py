@@ -19,10 +19,9 @@ from tests.planted.base import (
     declare,
     patched,
 )
-from tests.planted.blind.groups import FOLDS, HELD_OUT, PRUNING, UNSEEN, WITHOUT_TREE
+from tests.planted.blind.groups import FOLDS, HELD_OUT, PRUNING, SURROGATE_USE, UNSEEN, WITHOUT_TREE
 from tests.planted.requests import column_of, make_request
 
-SURROGATE = ("surrogate.best", "surrogate.association", "missing.route", "importance.sum")
 MASSES = (
     "probability.children",
     "criterion.gini",
@@ -90,7 +89,7 @@ class RestExemptFromMinLeaf(Oracle):
 class MissingSurrogateDisagreesOnLeftOnly(Oracle):
     """Counts a missing surrogate as disagreement only on the primary's left side."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
     conventions = declare(association_cases="primary_present")
 
     def association_base(self, left, right, absent):
@@ -561,7 +560,7 @@ class ProbabilitiesIncludeCosts(Oracle):
 class TiedSurrogatesCollide(Oracle):
     """Keeps its surrogates in a map keyed by association, so that only one of a tie survives."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def rank_surrogates(self, surrogates):
         return super().rank_surrogates({split.association: split for split in surrogates}.values())
@@ -576,7 +575,7 @@ class TiedSurrogatesCollide(Oracle):
 class CategoricalSurrogatesOrdered(Oracle):
     """Under a continuous primary, cuts a surrogate's levels only in the order of their codes."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def surrogate_candidates(self, node, predictor, votes):
         if not self.is_categorical(predictor) or node.split.threshold is None:

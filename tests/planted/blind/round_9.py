@@ -20,10 +20,9 @@ from tests.planted.base import (
     declare,
     patched,
 )
-from tests.planted.blind.groups import HELD_OUT, PRUNING, UNSEEN, WITHOUT_TREE
+from tests.planted.blind.groups import HELD_OUT, PRUNING, SURROGATE_USE, UNSEEN, WITHOUT_TREE
 from tests.planted.requests import column_of, make_request
 
-SURROGATE = ("surrogate.best", "surrogate.association", "missing.route", "importance.sum")
 MASSES = (
     "probability.children",
     "criterion.gini",
@@ -553,7 +552,7 @@ class ProbabilitiesOmitRoutedCases(Oracle):
 class SurrogatesFromFirstRows(Oracle):
     """Measures association on the first 500 cases of a node."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def routed_by_primary(self, node):
         return super().routed_by_primary(node)[:500]
@@ -570,7 +569,7 @@ class SurrogatesFromFirstRows(Oracle):
 class SurrogatesMustGainImpurity(Oracle):
     """Drops a surrogate that would not itself lower the impurity."""
 
-    clauses = SURROGATE
+    clauses = SURROGATE_USE
 
     def best_surrogate(self, node, predictor, routed):
         offer = super().best_surrogate(node, predictor, routed)
