@@ -131,15 +131,20 @@ class FunctionSubject(Subject):
 
 
 class ProcessSubject(Subject):
-    """An adapter's command, started at once, and again on the next ask whenever it is lost."""
+    """An adapter's command, started at once, and again on the next ask whenever it is lost.
 
-    def __init__(self, command: Sequence[str], timeout: float) -> None:
+    ``launched`` is a run of the command that the caller has already begun.
+    """
+
+    def __init__(
+        self, command: Sequence[str], timeout: float, launched: LineProcess | None = None
+    ) -> None:
         if not command:
             raise CannotStart("no command was given")
         if not timeout > 0:
             raise CannotStart(f"the timeout must be a positive number of seconds, not {timeout}")
         self.command, self.timeout = list(command), timeout
-        self._process: LineProcess | None = None
+        self._process = launched
         self._limit = 0
         self._works_ahead = True
         self._ahead: Request | None = None
@@ -192,7 +197,7 @@ class ProcessSubject(Subject):
 
     def _start(self) -> Description:
         try:
-            process = self._process = LineProcess(self.command)
+            process = self._process = self._process or LineProcess(self.command)
         except (OSError, ValueError) as error:
             raise self._cannot_start(getattr(error, "strerror", None) or str(error)) from None
         try:

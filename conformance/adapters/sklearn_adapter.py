@@ -73,6 +73,7 @@ def node(tree: Any, at: int, classes: list | None) -> dict:
 
 
 if __name__ == "__main__":
+    sklearn.set_config(skip_parameter_validation=True)  # It takes a tenth of a small fit.
     gc.freeze()  # The collector then leaves the libraries' own objects alone, also at exit.
     for request in map(json.loads, sys.stdin.buffer):
         try:

@@ -4,7 +4,7 @@ import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -95,6 +95,11 @@ def started(choice: Choice, preload: str, meanwhile: Iterable[object] = ()) -> I
 
     Any time that is left over goes to the steps of ``meanwhile``.
     """
+    from conformance.process import LineProcess
+
+    launched = None
+    with suppress(OSError, ValueError):  # The subject tries again, and says what is wrong.
+        launched = LineProcess(choice.command)
     from conformance.subject import CannotStart, ProcessSubject
 
     with ExitStack() as stack:
@@ -103,7 +108,7 @@ def started(choice: Choice, preload: str, meanwhile: Iterable[object] = ()) -> I
             pool.submit(import_module, preload)
             pool.submit(_take_steps, meanwhile, is_over)
             try:
-                subject = ProcessSubject(choice.command, choice.timeout)
+                subject = ProcessSubject(choice.command, choice.timeout, launched)
             except CannotStart as failure:
                 raise ValueError(failure.message) from None
             finally:

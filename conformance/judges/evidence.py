@@ -9,7 +9,7 @@ import numpy as np
 
 from conformance.judges.tolerance import Tolerance
 from reference_cart.formulas.arithmetic import Array, totals
-from reference_cart.grow import may_split
+from reference_cart.grow import may_split, stopping_rules
 from reference_cart.members import Members
 from reference_cart.nodes import Nodes, measure
 from reference_cart.sample import Sample
@@ -105,6 +105,11 @@ class Evidence:
     def tie(self) -> Array:
         """How close two improvements must be to tie, in each node."""
         return self.tolerance.factor * self.nodes.impurity.astype(float)
+
+    @cached_property
+    def must_stop(self) -> dict[str, Array]:
+        """By clause, the nodes that it makes terminal."""
+        return stopping_rules(self.sample, self.nodes, self.depth)
 
     @cached_property
     def must_choose(self) -> Array:

@@ -81,7 +81,10 @@ class Exchange:
     def _rounded(self, x: Array) -> Array:
         if self.conventions.precision != "float32":
             return x
-        return np.where(self._survives_rounding, to_float32(x), x)
+        rounded = to_float32(x)
+        if not np.count_nonzero((rounded < x) | (rounded > x)):
+            return x
+        return np.where(self._survives_rounding, rounded, x)
 
     @cached_property
     def _survives_rounding(self) -> Array:

@@ -60,9 +60,12 @@ def judge_nodes(
     verdict = Verdict()
     trusted = np.ones(len(evidence.tree), bool)
     for judge, opinion in opinions(evidence, judges):
-        suspects = opinion.applies & opinion.wrong & trusted
-        verdict.judged[opinion.clause] += int((opinion.applies & trusted).sum())
-        if suspects.any() and (fault := highest_fault(judge, opinion, evidence, suspects, exact)):
+        judged = opinion.applies & trusted
+        suspects = judged & opinion.wrong
+        verdict.judged[opinion.clause] += int(np.count_nonzero(judged))
+        if np.count_nonzero(suspects) and (
+            fault := highest_fault(judge, opinion, evidence, suspects, exact)
+        ):
             verdict.faults.append(fault)
             if judge in ROUTING_JUDGES:
                 trusted &= ~below(evidence.tree, suspects) & (judge is not ROUTING_JUDGES[0])

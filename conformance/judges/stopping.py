@@ -1,7 +1,6 @@
 """Judges of whether a node should have been split at all."""
 
 from conformance.judges.evidence import Evidence, Opinion
-from reference_cart.grow import stopping_rules
 from reference_cart.show.words import number_text, rounded_text
 
 SMALL_PARENT = "a node smaller than min_split is split"
@@ -27,7 +26,7 @@ def deep_node_stops(evidence: Evidence) -> Opinion:
 
 
 def _stops(evidence: Evidence, clause: str, message: str, reason: str) -> Opinion:
-    must_stop = stopping_rules(evidence.sample, evidence.nodes, evidence.depth)[clause]
+    must_stop = evidence.must_stop[clause]
     return Opinion(
         clause,
         message,

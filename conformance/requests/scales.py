@@ -56,7 +56,7 @@ def _extreme_columns(request: Request) -> list[int]:
     """Ordinary values, and the midpoints between them, are exact in float32 and well apart."""
     x = np.sort(np.array(request["x"], float), axis=0)
     with np.errstate(over="ignore", invalid="ignore"):
-        gaps = np.diff(x, axis=0)
+        gaps = x[1:] - x[:-1]
         values = np.concatenate([x, x[:-1] + gaps / 2])
         is_inexact = (np.abs(values.astype(np.float32) - values) > 0) | (np.abs(values) > 2**24)
     is_extreme = is_inexact.any(axis=0) | ((gaps > 0) & (gaps < 1 / EXTREME)).any(axis=0)
