@@ -6,7 +6,7 @@ import pytest
 from numpy.random import RandomState
 
 from conformance.protocol import CRITERIA, FEATURES, check_request, features_of
-from conformance.requests.edits import changed, make_request
+from conformance.requests.edits import changed, make_request, priors_like
 from conformance.requests.mixtures import mixtures
 from conformance.requests.mixtures.dealer import Dealer
 from conformance.requests.mixtures.series import SERIES
@@ -27,6 +27,13 @@ def test_a_mixed_table_keeps_the_protocol_and_its_scale(series, offered):
         check_request(request)
         assert set(series.needs) - {"sequence"} <= features_of(request) <= offered
     assert {extreme_scale(request) for request in requests} - {None} == {series.clause} - {None}
+
+
+@pytest.mark.parametrize("amounts", [[1] * 25 + [300] * 10, [1] * 40 + [300] * 30, [1, 2, 3]])
+def test_priors_are_positive_however_many_are_tiny(amounts):
+    priors = priors_like(amounts)
+    assert min(priors) > 0
+    assert sum(priors) == 1
 
 
 def test_a_deal_is_the_same_each_time_and_unlike_the_next():

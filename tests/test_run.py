@@ -1,6 +1,7 @@
 """Whole runs on planted subjects: a seeded sample of the power figures, and grouping by cause."""
 
 from itertools import chain
+from random import Random
 
 import pytest
 
@@ -10,6 +11,7 @@ from conformance.clauses import CLAUSES
 from conformance.fixtures import fixture_names
 from conformance.known import apply, read_known, write_known
 from conformance.known.reading import Known
+from conformance.protocol import CRITERIA, FEATURES, check_request, features_of
 from conformance.run import replay, run
 from conformance.subject import FunctionSubject
 from tests.oracle import Oracle
@@ -25,6 +27,21 @@ ONE_PER_CLAUSE = sorted(
 def with_faults(*names):
     planted = type("Planted", tuple(SUBJECTS[name] for name in names), {})()
     return FunctionSubject(planted.fit, planted.describe())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_request_is_valid_whatever_the_subject_offers(seed):
+    random, sent = Random(seed), []
+
+    def decline(request):
+        sent.append(request)
+        return {"unsupported": "only listening"}
+
+    extras = [feature for feature in FEATURES if feature not in CRITERIA and random.random() < 0.6]
+    offered = {*random.sample(CRITERIA, 1 + seed % 2), *extras}
+    run(FunctionSubject(decline, {"features": sorted(offered)}), seed=seed)
+    assert len(sent) > 300
+    assert all(features_of(check_request(request)) <= offered for request in sent)
 
 
 def test_the_reference_passes_every_clause():

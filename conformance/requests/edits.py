@@ -73,6 +73,8 @@ def priors_like(amounts: Sequence[float], grain: int = 16) -> list[float]:
     grain <<= (len(amounts) // 2).bit_length()
     parts = [max(1, round(grain * amount / (sum(amounts) or 1))) for amount in amounts]
     parts[parts.index(max(parts))] += grain - sum(parts)
+    if min(parts) < 1:  # Many tiny shares were rounded up, by more than the largest could give.
+        return priors_like(amounts, grain)
     return [part / grain for part in parts]
 
 
