@@ -1,9 +1,12 @@
 """A tie leaves open only the cases that pass through it. The rest are still judged."""
 
+from random import Random
+
 import pytest
 
 from conformance import judge, serve
 from conformance.requests.edits import changed, make_request
+from conformance.requests.probes.sequences import gradual_risks
 from tests.oracle import Oracle
 from tests.planted.freedoms import LastOfTies
 
@@ -43,3 +46,13 @@ def test_pruned_predictions_are_judged_beside_a_tie(predictions, clauses):
     request = make_request("least_squares", COLUMNS, RESPONSES, alpha=0.01)
     request = changed(request, queries=[[0, 0], [4, 0]])
     assert broken(request, {"predictions": predictions}, ["least_squares", "alpha"]) == clauses
+
+
+def test_a_step_is_not_scored_as_one_of_the_close_steps_that_follow_it():
+    """The weakest links of a long sequence each lie within a tolerance of the next."""
+    request = next(gradual_risks("least_squares", 300, Random(0)))
+    request = changed(request, want=["nodes", "sequence", "selected"])
+    reply, features = serve.fit(request), serve.describe()["features"]
+    assert broken(request, reply, features) == []
+    reply["sequence"][0]["test_risk"] *= 1.01
+    assert "validate.test-set" in broken(request, reply, features)

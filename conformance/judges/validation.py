@@ -24,8 +24,8 @@ def held_out_risks_are_right(
 ) -> Verdict:
     """The risk of each of these steps on the test set."""
     held_out = replace(exchange.sample, table=exchange.test)
-    alphas = _alphas_of(exchange, pruning, steps)
-    between = np.append((alphas[:-1] + alphas[1:]) / 2, np.inf)
+    alphas = _true_alphas(exchange, pruning)
+    between = np.append((alphas[:-1] + alphas[1:]) / 2, np.inf)[steps]
     lowest = between.copy()
     if exchange.reply["sequence"][steps[0]].get("leaves") != pruning.sequence.leaves[0]:
         lowest[0] = 0  # The first step may have kept splits that save nothing.
@@ -38,8 +38,11 @@ def held_out_risks_are_right(
 def fold_risks_are_right(exchange: Exchange, pruning: Pruning | None, steps: list[int]) -> Verdict:
     """The cross-validated risk of each of these steps. Without ``pruning``, of the root alone."""
     sample, folds = exchange.sample, np.array(exchange.request["settings"]["folds"])
-    alphas = np.zeros(1) if pruning is None else _alphas_of(exchange, pruning, steps)
-    highest = typical_alphas(alphas)
+    lowest = highest = typical_alphas(np.zeros(1))
+    if pruning is not None:
+        # Close steps count as one, so the next α may be that of the first of them or of the last.
+        alphas = _true_alphas(exchange, pruning)
+        lowest, highest = typical_alphas(alphas)[steps], typical_alphas(alphas[steps])
     bounds = np.zeros((2, len(steps)))
     for fold in np.unique(folds):
         is_held_out = folds == fold
@@ -47,14 +50,14 @@ def fold_risks_are_right(exchange: Exchange, pruning: Pruning | None, steps: lis
         low, high = _scales_of_alpha(sample, is_held_out)
         cases = np.flatnonzero(is_held_out)
         bounds += risk_bounds(
-            Pruning(certainty.evidence), sample, cases, low * highest, high * highest, certainty
+            Pruning(certainty.evidence), sample, cases, low * lowest, high * highest, certainty
         )
     return _within(exchange, "validate.folds", WRONG_FOLD_RISK, "cv_risk", steps, bounds)
 
 
-def _alphas_of(exchange: Exchange, pruning: Pruning, steps: list[int]) -> Array:
+def _true_alphas(exchange: Exchange, pruning: Pruning) -> Array:
     """The true α nearest to each step's own, which has been found close enough."""
-    given = np.array([exchange.reply["sequence"][step]["alpha"] for step in steps])
+    given = np.array([step["alpha"] for step in exchange.reply["sequence"]])
     return pruning.alphas[np.abs(given[:, None] - pruning.alphas).argmin(axis=1)]
 
 
