@@ -13,7 +13,7 @@ from reference_cart.grow import grow, surrogates_wanted
 from reference_cart.sample import Sample
 from reference_cart.search.subsets import FEW_LEVELS
 from reference_cart.splits import NO_SIDE, sides
-from reference_cart.tree import descend, destinations, visits
+from reference_cart.tree import destinations, visits
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +45,9 @@ class Certainty:
         columns = table.x[:, table.is_categorical].T
         return any(len(np.unique(column)) > FEW_LEVELS for column in columns)
 
-    def strays(self, x: Array, cases: Array) -> tuple[Array, Array]:
-        """The cases, and the nodes, at which a case's side is free, or is too close to call."""
+    def is_stray(self, x: Array, cases: Array, nodes: Array) -> Array:
+        """The visits of cases to nodes at which the side is free, or is too close to call."""
         tree = self.evidence.tree
-        cases, nodes = visits(tree, x, cases)
         values, thresholds = x[cases, tree.split.predictor[nodes]], tree.split.threshold[nodes]
         is_stray = sides(tree.split, nodes, x, cases) == NO_SIDE
         if self.evidence.sample.conventions.missing == "learned_side":
@@ -58,7 +57,7 @@ class Certainty:
         for node in np.unique(nodes[is_stray & np.isnan(values)]).tolist():
             lost = is_stray & np.isnan(values) & (nodes == node)
             is_stray[lost] = ~self._is_placed(node, x[cases[lost]])
-        return cases[is_stray], nodes[is_stray]
+        return np.asarray(is_stray)
 
     def _is_placed(self, node: int, rows: Array) -> Array:
         """The rows that the node's split, or surrogates that every right tree has, send one way."""
@@ -78,7 +77,6 @@ class Certainty:
         else:
             is_single = np.equal(*right_values(evidence.sample, evidence.members, evidence.nodes))
         is_fixed = is_single[destinations(evidence.tree, x)]
-        for cases, nodes in descend(evidence.tree, x, everyone):
-            is_fixed[cases[self.is_open[nodes]]] = False
-        is_fixed[self.strays(x, everyone)[0]] = False
+        cases, nodes = visits(evidence.tree, x, everyone)
+        is_fixed[cases[self.is_open[nodes] | self.is_stray(x, cases, nodes)]] = False
         return is_fixed

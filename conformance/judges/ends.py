@@ -49,7 +49,8 @@ def possible_ends(
     here &= (tree.parent[at] == NONE) | (strongest[tree.parent[at]] >= low)
     if certainty is None:
         return Ends(passing, at, here, np.zeros_like(here), np.ones(len(low), bool))
-    anywhere_below = _is_lost(certainty, x, cases, passing, at) & (strongest[at] >= low)
+    is_open = (certainty.is_open & certainty.evidence.is_inner)[at]
+    anywhere_below = (is_open | certainty.is_stray(x, passing, at)) & (strongest[at] >= low)
     # No branch saves more than its node's risk.
     unproven = pruning.evidence.nodes.risk[certainty.is_open & tree.is_terminal].astype(float)
     return Ends(passing, at, here, anywhere_below, low[:, 0] > unproven.max(initial=-np.inf))
@@ -64,10 +65,3 @@ def _strength_bounds(pruning: Pruning, certainty: Certainty | None) -> tuple[Arr
     # With no risk below it, a split saves all. It saves none if its whole risk stays behind.
     useless, perfect = prune(tree, risks, risks * certainty.is_open), prune(tree, risks)
     return useless.alphas[useless.cut_from], perfect.alphas[perfect.cut_from]
-
-
-def _is_lost(certainty: Certainty, x: Array, cases: Array, passing: Array, at: Array) -> Array:
-    """The visits after which a free choice decides where the case goes."""
-    strays, nodes = certainty.strays(x, cases)
-    is_stray = np.isin(at * len(x) + passing, nodes * len(x) + strays)
-    return np.logical_or(is_stray, certainty.is_open[at] & certainty.evidence.is_inner[at])

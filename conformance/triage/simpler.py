@@ -39,6 +39,10 @@ MOST_REPEATED_ROWS = 60
 ROWS_TO_CHECK_BY_HAND = 8
 _FRESH_DEALS = 100
 
+#: The least value at which each limit still binds.
+_LEAST_SIZES = {"min_leaf": 2, "min_split": 3}
+_LEAST_LIMITS = _LEAST_SIZES | {"max_depth": 1, "max_surrogates": 1}
+
 
 def extras(request: Request) -> list[str]:
     """The request's features, other than its criterion."""
@@ -144,7 +148,7 @@ def _in_proportion(request: Request, rows: Sequence[int]) -> Request:
     settings: Any = request["settings"]
     limits = {
         name: min(settings[name], max(least, settings[name] * len(rows) // len(request["y"])))
-        for name, least in (("min_leaf", 2), ("min_split", 3))
+        for name, least in _LEAST_SIZES.items()
     }
     return with_settings(edits.with_rows(request, rows), **limits)
 
@@ -185,7 +189,7 @@ def fewer_queries(request: Request) -> Iterator[Request]:
 def looser_limits(request: Request) -> Iterator[Request]:
     """Smaller limits leave room for a smaller table."""
     settings: Any = request["settings"]
-    for name, least in (("min_leaf", 2), ("min_split", 3), ("max_depth", 1), ("max_surrogates", 1)):
+    for name, least in _LEAST_LIMITS.items():
         if (settings[name] or 0) > least:
             for limit in (least, max(least, settings[name] // 2), settings[name] - 1):
                 yield with_settings(request, **{name: limit})
